@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,29 +13,8 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/engine"
 )
-
-// amount is a flag that takes a number or a percent.
-type amount struct{ value *intstr.IntOrString }
-
-var amountForm = regexp.MustCompile(`^((0|[1-9][0-9]{0,4})|(0|[1-9][0-9]{0,2})%)$`)
-
-func (*amount) Type() string { return "amount" }
-
-func (a *amount) String() string {
-	if a.value == nil {
-		return ""
-	}
-	return a.value.String()
-}
-
-func (a *amount) Set(text string) error {
-	if !amountForm.MatchString(text) {
-		return errors.New("write a number such as 2, or a percent such as 25%")
-	}
-	a.value = new(intstr.Parse(text))
-	return nil
-}
 
 func (s *session) promote() *cobra.Command {
 	var (
@@ -64,43 +40,6 @@ func (s *session) promote() *cobra.Command {
 	command.Flags().Var(&to, "to", "the new partition, a number or a percent (default 0)")
 	s.addRole(command, &role, "lower only this role's partition")
 	return command
-}
-
-func (s *session) addRole(command *cobra.Command, role *string, usage string) {
-	command.Flags().StringVar(role, "role", "", usage)
-	completeFlag(command, "role", s.fromCluster(func(ctx context.Context, args []string, _ string) []string {
-		var set v1alpha1.GroupSet
-		if ref, err := s.ref(args, []string{v1alpha1.KindGroupSet}); err != nil || s.cluster.Get(ctx, ref.Key(), &set) != nil {
-			return nil
-		}
-		return roleNames(&set)
-	}))
-}
-
-func roleNames(set *v1alpha1.GroupSet) []string {
-	names := make([]string, len(set.Spec.Roles))
-	for i, role := range set.Spec.Roles {
-		names[i] = string(role.Name)
-	}
-	return names
-}
-
-// rolesOf returns the named role of a GroupSet, or all its roles. They share the object's memory.
-func rolesOf(object client.Object, name string) ([]v1alpha1.Role, error) {
-	set, ok := object.(*v1alpha1.GroupSet)
-	switch {
-	case !ok && name != "":
-		return nil, fmt.Errorf("%s has no roles; leave out --role", workload.RefOf(object))
-	case !ok:
-		return nil, nil
-	case name == "":
-		return set.Spec.Roles, nil
-	}
-	i := slices.Index(roleNames(set), name)
-	if i < 0 {
-		return nil, fmt.Errorf("%s has no role %.60q; write one of %s", workload.RefOf(set), name, strings.Join(roleNames(set), ", "))
-	}
-	return set.Spec.Roles[i : i+1], nil
 }
 
 // partition is one partition that is set, and the count that its percent refers to.
@@ -160,9 +99,7 @@ func roleSize(target *workload.Target, role v1alpha1.Role) int {
 }
 
 func resolve(partition intstr.IntOrString, replicas int) int {
-	// The flag and the CRD both refuse what this cannot read.
-	kept, _ := intstr.GetScaledValueFromIntOrPercent(&partition, replicas, true)
-	return kept
+	return engine.Amount(&partition).RoundedUp(replicas)
 }
 
 func lower(partitions []partition, to intstr.IntOrString) (string, error) {

@@ -10,7 +10,6 @@ import (
 
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 )
 
 // write is a step or a chore.
@@ -121,6 +120,7 @@ func (r *round) run(ctx context.Context, writes []write) map[*workloadPlan]bool 
 		w := &writes[i]
 		if done[w] {
 			r.moved()
+			r.workload(w.workload.Name).stopwatch.stepped(w.action, w.replica, r.now)
 			r.wakeAt(r.Now().Add(cachePatience)) // in case its event is lost
 			continue
 		}
@@ -165,14 +165,4 @@ func Each[T any](all []T, do func(T) error) error {
 		group.Go(func() error { return do(one) })
 	}
 	return group.Wait()
-}
-
-// actOnPods does the steps that are the same for every kind.
-func (r *round) actOnPods(ctx context.Context, w *Workload, action plan.Action, all []*pods.Pod) error {
-	return Each(all, func(pod *pods.Pod) error {
-		if pod.Terminating() {
-			return nil
-		}
-		return r.actOnPod(ctx, w, action, pod)
-	})
 }

@@ -4,16 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/cache"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/plan"
@@ -86,7 +81,13 @@ func (w *Workload) samplePods() []*pods.Pod {
 	return samples
 }
 
-// exclusiveClaims remembers which claims one node at a time can mount. Access modes never change,
+// Exclusive reports whether one node at a time can mount a claim.
+func Exclusive(claim *corev1.PersistentVolumeClaim) bool {
+	modes := claim.Spec.AccessModes
+	return len(modes) > 0 && !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany)
+}
+
+// exclusiveClaims remembers that of each claim. Access modes never change,
 // and the key holds a pod's UID so that a claim made anew under the same name is read again.
 var exclusiveClaims = cache.NewLRUExpireCache(4096)
 
@@ -102,7 +103,7 @@ func exclusiveClaim(ctx context.Context, r *Reader, pod *pods.Pod) (string, erro
 			} else if err != nil {
 				return "", err
 			}
-			exclusive = !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && !slices.Contains(claim.Spec.AccessModes, corev1.ReadOnlyMany)
+			exclusive = Exclusive(&claim)
 			exclusiveClaims.Add(key, exclusive, 24*time.Hour)
 		}
 		if exclusive == true {
@@ -110,44 +111,4 @@ func exclusiveClaim(ctx context.Context, r *Reader, pod *pods.Pod) (string, erro
 		}
 	}
 	return "", nil
-}
-
-func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pods.Pod, multiPod bool) ([]plan.Wait, error) {
-	var budgets policyv1.PodDisruptionBudgetList
-	if err := r.Cached.List(ctx, &budgets, client.InNamespace(w.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(budgets.Items, func(a, b policyv1.PodDisruptionBudget) int { return strings.Compare(a.Name, b.Name) })
-	var warnings []plan.Wait
-	warn := func(reason plan.Reason, format string, args ...any) {
-		if warning := (plan.Wait{Reason: reason, Message: w.Name + ": " + fmt.Sprintf(format, args...)}); !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
-	covered := map[*pods.Pod]string{}
-	for i := range budgets.Items {
-		pdb := &budgets.Items[i]
-		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
-		if err != nil {
-			continue // the API server ignores it too
-		}
-		for _, pod := range samples {
-			if !selector.Matches(labels.Set(pod.Labels)) {
-				continue
-			}
-			if other := covered[pod]; other != "" {
-				warn(PDBOverlaps, "PDBs %s and %s select the same pods, so the API server refuses every eviction; keep one", other, pdb.Name)
-			}
-			covered[pod] = pdb.Name
-			if multiPod && pod.Worker > 0 && (pdb.Spec.MinAvailable == nil || pdb.Spec.MinAvailable.Type == intstr.String) {
-				warn(PDBMiscounts, "PDB %s compares pods with a count of replicas, and so allows too much; "+
-					"write minAvailable as a number of pods, or use drain", pdb.Name)
-			}
-			if s := pdb.Status; w.Snapshot.Drain != nil && s.ExpectedPods > 0 && s.DesiredHealthy >= s.ExpectedPods {
-				warn(PDBBlocks, "PDB %s allows no eviction, and Karpenter and cluster-autoscaler never ask to evict behind such a PDB; "+
-					"loosen it, since drain protects these pods", pdb.Name)
-			}
-		}
-	}
-	return warnings, nil
 }

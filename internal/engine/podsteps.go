@@ -52,3 +52,13 @@ func (w *Writer) WholePod(ctx context.Context, pod *pods.Pod) (*corev1.Pod, erro
 	}
 	return whole, nil
 }
+
+// actOnPods does the steps that are the same for every kind.
+func (r *round) actOnPods(ctx context.Context, w *Workload, action plan.Action, all []*pods.Pod) error {
+	return Each(all, func(pod *pods.Pod) error {
+		if pod.Terminating() {
+			return nil
+		}
+		return r.actOnPod(ctx, w, action, pod)
+	})
+}

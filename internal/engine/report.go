@@ -5,11 +5,9 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/metrics"
@@ -21,8 +19,6 @@ const (
 	// and then once every statusInterval: a 20 s rollout of 35 pods writes it 9 times, not 140.
 	statusSettle   = 300 * time.Millisecond
 	statusInterval = 4 * time.Second
-	// eventPatience is how long an ordinary wait must last to be worth an event.
-	eventPatience = 5 * time.Second
 )
 
 // pacing spaces out an object's status writes and events.
@@ -79,7 +75,7 @@ func turned(before, after *v1alpha1.Status) bool {
 // timedFirstStop reports whether previews can now do better than assume that a stop takes its whole grace period.
 func (r *round) timedFirstStop() bool {
 	return slices.ContainsFunc(r.plans, func(p *workloadPlan) bool {
-		return r.workload(p.Name).stopwatch.stop.samples > 0 && (p.stored.Timings == nil || p.stored.Timings.StopMilliseconds == nil)
+		return r.workload(p.Name).stopwatch.stop.known && (p.stored.Timings == nil || p.stored.Timings.StopMilliseconds == nil)
 	})
 }
 
@@ -121,50 +117,4 @@ func (r *round) measure(s summary) {
 		s.sample.Waits[string(w.Reason)]++
 	}
 	metrics.Record(metrics.Key{Kind: r.adapter.Kind(), Namespace: r.key.Namespace, Name: r.key.Name}, s.sample)
-}
-
-// announceState is silent for an object whose owner tells the story.
-func (r *round) announceState(ctx context.Context, s summary) {
-	log.FromContext(ctx).Info("state changed", "reason", s.reason, "message", s.message())
-	if s.state != plan.Stalled && r.parent() == nil {
-		r.Events.Eventf(r.object, nil, corev1.EventTypeNormal, string(s.reason), "Reconcile", "%s", s.message())
-	}
-}
-
-// announceWaits gives each reason one event, until the object comes to rest or its spec changes.
-func (r *round) announceWaits(s summary) {
-	p := &r.pacing
-	if p.announced == nil || s.state == plan.Done {
-		p.announced = map[plan.Reason]bool{}
-	}
-	waiting := map[plan.Reason]time.Time{}
-	for _, w := range s.waits {
-		since, seen := p.waiting[w.Reason]
-		if !seen {
-			since = r.now
-		}
-		waiting[w.Reason] = since
-		kind, due := corev1.EventTypeNormal, since.Add(eventPatience)
-		if troubling(w.Reason) {
-			kind, due = corev1.EventTypeWarning, since
-		}
-		switch {
-		case p.announced[w.Reason]:
-		case r.now.Before(due):
-			r.wakeAt(due)
-		default:
-			p.announced[w.Reason] = true
-			r.Events.Eventf(r.object, nil, kind, string(w.Reason), "Wait", "%s", r.phrase(w))
-		}
-	}
-	p.waiting = waiting
-}
-
-func troubling(reason plan.Reason) bool {
-	switch reason {
-	case plan.Unschedulable, plan.ContainerFailed, plan.QuotaExceeded, plan.CreateRefused, plan.CheckFailed, plan.WriteFailed:
-		return true
-	default:
-		return reason.Stalls()
-	}
 }

@@ -120,10 +120,10 @@ func describeFailure(w *write, err error) (wait *plan.Wait, common bool) {
 	return wait, creates && !apierrors.IsAlreadyExists(err)
 }
 
-// overQuota reports whether a ResourceQuota refused a create for lack of room. The API server has no code for that.
-func overQuota(err error) bool {
-	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "exceeded quota")
-}
+// SaysOverQuota reports whether a refusal is a ResourceQuota's, for lack of room. The API server has no code for that.
+func SaysOverQuota(refusal string) bool { return strings.Contains(refusal, "exceeded quota") }
+
+func overQuota(err error) bool { return apierrors.IsForbidden(err) && SaysOverQuota(err.Error()) }
 
 // next returns when a write is tried again, or zero where it has not failed.
 func (rs *retries) next(w *write) time.Time {

@@ -9,27 +9,39 @@ import (
 
 // stopwatch times how long a workload's replicas take to start and to stop, for previews and estimates.
 type stopwatch struct {
-	// starting and stopping hold when each replica was first seen so, by name; zero where that was before this process.
+	// starting and stopping hold when each replica began to, by name; zero where that was before this process.
 	starting, stopping map[string]time.Time
 	start, stop        average
 }
 
 // average follows the last ten or so samples.
 type average struct {
-	samples int
-	mean    time.Duration
+	weight int
+	mean   time.Duration
+	known  bool
 }
 
 func (a *average) add(sample time.Duration) {
-	a.samples = min(a.samples+1, 10)
-	a.mean += (sample - a.mean) / time.Duration(a.samples)
+	a.weight, a.known = min(a.weight+1, 10), true
+	a.mean += (sample - a.mean) / time.Duration(a.weight)
 }
 
 func (a *average) or(stored *int64) *int64 {
-	if a.samples == 0 {
+	if !a.known {
 		return stored
 	}
 	return new(a.mean.Milliseconds())
+}
+
+// stepped times a replica from our own step, since the pass that first sees its effect may come much later.
+func (s *stopwatch) stepped(action plan.Action, replica string, began time.Time) {
+	switch action {
+	case plan.Create, plan.Ungate:
+		s.starting[replica] = began
+	case plan.Remove:
+		s.stopping[replica] = began
+	default:
+	}
 }
 
 func (s *stopwatch) observe(replicas []plan.Replica, now time.Time) {
@@ -57,15 +69,20 @@ func (s *stopwatch) observe(replicas []plan.Replica, now time.Time) {
 		}
 	}
 	for name, since := range s.stopping {
-		if _, still := stopping[name]; !still && !since.IsZero() {
-			s.stop.add(now.Sub(since))
+		if _, still := stopping[name]; still || since.IsZero() {
+			continue
 		}
+		if !s.stop.known {
+			// A workload's first replicas start all at once and queue for each other, which says little about a replacement.
+			s.start.weight = 0
+		}
+		s.stop.add(now.Sub(since))
 	}
 	s.starting, s.stopping = starting, stopping
 }
 
 func (s *stopwatch) timings(stored *v1alpha1.Timings) *v1alpha1.Timings {
-	if s.start.samples+s.stop.samples == 0 {
+	if !s.start.known && !s.stop.known {
 		return stored
 	}
 	if stored == nil {

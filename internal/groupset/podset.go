@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -84,17 +83,21 @@ func (o *observation) replicaSpec(role *revision.Role, p *part) v1alpha1.Replica
 }
 
 func (o *observation) partRollout(name v1alpha1.RoleName) *v1alpha1.PodSetRollout {
-	pace := o.rollout.Pace
-	if !o.byRole {
+	if pace := o.rollout.Pace; !o.byRole {
 		// With no surge, a lost pod's replacement waits for its place, and a group never holds more than its size.
 		return &v1alpha1.PodSetRollout{Pace: v1alpha1.Pace{
 			Limits:          v1alpha1.Limits{MaxUnavailable: new(intstr.FromInt32(1))},
 			TerminatingPods: pace.TerminatingPods, MinReadySeconds: pace.MinReadySeconds, ProgressDeadline: pace.ProgressDeadline,
 		}}
 	}
+	return RoleRollout(o.rollout.Pace, o.role(name))
+}
+
+// RoleRollout returns the settings of a role's PodSets under unit Role. The role is nil once it has been removed.
+func RoleRollout(pace v1alpha1.Pace, role *v1alpha1.Role) *v1alpha1.PodSetRollout {
 	rollout := &v1alpha1.PodSetRollout{Pace: pace}
 	rollout.Limits = v1alpha1.Limits{}
-	if role := o.role(name); role != nil && role.Rollout != nil {
+	if role != nil && role.Rollout != nil {
 		rollout.Limits, rollout.Surge = role.Rollout.Limits, role.Rollout.Surge
 	}
 	return rollout
@@ -108,25 +111,4 @@ func (o *observation) halted(p *part, incarnation int64) *v1alpha1.PodSet {
 	set.Annotations[v1alpha1.AnnotationIncarnation] = strconv.FormatInt(incarnation, 10)
 	delete(set.Annotations, v1alpha1.AnnotationGranted)
 	return &set
-}
-
-// checksByRole leaves out, for each role, the checks of a named port that its entry pod does not have.
-func checksByRole(set *v1alpha1.GroupSet) map[v1alpha1.RoleName][]v1alpha1.Check {
-	checks := map[v1alpha1.RoleName][]v1alpha1.Check{}
-	for i := range set.Spec.Roles {
-		role := &set.Spec.Roles[i]
-		for _, check := range set.Spec.Checks {
-			if port := check.HTTP.Port; port.Type == intstr.Int || check.HTTP.Service != "" || hasPort(&role.Template, port.StrVal) {
-				checks[role.Name] = append(checks[role.Name], check)
-			}
-		}
-	}
-	return checks
-}
-
-func hasPort(template *v1alpha1.PodTemplate, name string) bool {
-	decoded, _ := template.Decode() // one that cannot be read makes no pods to ask
-	return slices.ContainsFunc(slices.Concat(decoded.Spec.InitContainers, decoded.Spec.Containers), func(c corev1.Container) bool {
-		return slices.ContainsFunc(c.Ports, func(port corev1.ContainerPort) bool { return port.Name == name })
-	})
 }

@@ -85,56 +85,6 @@ func (o *observation) rolesOf(g *group) revision.Group {
 	return running
 }
 
-// judgeReadiness needs every role to have its count of Ready replicas. A role that serves and is only
-// starting more does not make the group broken, or a scale-out and an update at once would stop every group.
-func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Replica) {
-	r.Ready, r.NeverReady, r.Since = true, false, time.Time{}
-	unreadySince := o.Lens.Now
-	available := map[v1alpha1.RoleName]bool{}
-	for _, role := range roles.Roles {
-		p := g.part(role.Name)
-		if !g.started(p) || !p.fits(&role) {
-			r.Ready, r.NeverReady = false, r.NeverReady || !o.byRole
-			continue
-		}
-		wanted := int(o.replicas(g, role.Name, p))
-		ready, lapsed, starting := o.survey(p)
-		if len(ready) >= wanted {
-			if available[role.Name] = true; wanted > 0 {
-				since := ready[wanted-1]
-				available[role.Name] = o.Snapshot.Rollout.MinReady == 0 || p.heard() && int(p.Status.AvailableReplicas) >= wanted
-				r.Since = slices.MaxFunc([]time.Time{r.Since, since}, time.Time.Compare)
-			}
-			continue
-		}
-		r.Ready, r.NeverReady = false, r.NeverReady || len(ready) == 0 && starting
-		unreadySince = slices.MinFunc(append(lapsed, unreadySince), time.Time.Compare)
-	}
-	if !r.Ready {
-		r.Since = unreadySince
-	}
-	o.findStartable(g, roles, available, r)
-}
-
-// survey returns since when each of a part's replicas has been Ready, in order, and since when each has been in
-// trouble, and whether none has ever been Ready.
-func (o *observation) survey(p *part) (ready, lapsed []time.Time, starting bool) {
-	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
-	starting = true
-	for _, its := range pods.ByOrdinal(p.pods) {
-		switch r := lens.SetReplica(p.Name, its); {
-		case r.Ready:
-			ready = append(ready, r.Since)
-		case r.Terminating:
-			starting = false
-		case !r.NeverReady || r.Trouble != nil:
-			lapsed, starting = append(lapsed, slices.MaxFunc([]time.Time{r.Since, r.Created}, time.Time.Compare)), starting && r.NeverReady
-		}
-	}
-	slices.SortFunc(ready, time.Time.Compare)
-	return ready, lapsed, starting
-}
-
 // replicas is the role's count, or else the one that an autoscaler has set on the part, which may be nil.
 // A surge group has no autoscaler of its own, and must be able to stand in for the largest of the others.
 func (o *observation) replicas(g *group, name v1alpha1.RoleName, p *part) int32 {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -65,7 +64,7 @@ func (o *observation) start(ctx context.Context, w *engine.Writer, g *group) err
 // seed starts a role on its old templates where a partition or a pause keeps those in use. The new ones follow
 // as for any other group, so a group that restarts or is added ends up with the same mix as the rest.
 func (o *observation) seed(ctx context.Context, w *engine.Writer, role *revision.Role) error {
-	if rollout := o.partRollout(role.Name); !o.byRole || !rollout.Paused && plan.Resolve(plan.Rollout{Partition: engine.Amount(rollout.Partition)}, 1, true).Partition == 0 {
+	if rollout := o.partRollout(role.Name); !o.byRole || !rollout.Paused && engine.Amount(rollout.Partition).RoundedUp(1) == 0 {
 		return nil
 	}
 	for _, ordinal := range slices.Sorted(maps.Keys(o.groups)) {
@@ -119,7 +118,7 @@ func (o *observation) setGranted(ctx context.Context, w *engine.Writer, step pla
 	})
 }
 
-// try offers the API server each role's pods, with stand-ins for the claims that their PodSets would add.
+// try offers the API server each role's pods.
 func (o *observation) try(ctx context.Context, w *engine.Writer, name string) error {
 	content, err := o.history.Content(name)
 	if err != nil {
@@ -131,15 +130,7 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
 		}
 		for worker := range min(t.Workers, 1) + 1 {
-			template := t.Of(worker).DeepCopy()
-			pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-			pod.Name, pod.Namespace = o.groupName(0)+"-"+string(role.Name)+"-0", o.set.Namespace
-			for _, claim := range t.ClaimNames {
-				pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim }), corev1.Volume{
-					Name: claim, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}},
-				})
-			}
-			if err := w.TryCreate(ctx, pod); err != nil {
+			if err := w.TryCreate(ctx, t.Pod(o.set.Namespace, o.groupName(0)+"-"+string(role.Name)+"-0", worker)); err != nil {
 				return err
 			}
 		}

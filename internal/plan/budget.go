@@ -19,7 +19,8 @@ func (a *Amount) roundedDown(of int) int {
 	}
 }
 
-func (a *Amount) roundedUp(of int) int {
+// RoundedUp is the amount as a surge or a partition takes it. A nil one is 0.
+func (a *Amount) RoundedUp(of int) int {
 	if a != nil && a.Percent {
 		return (a.Value*of + 99) / 100
 	}
@@ -40,8 +41,8 @@ func Resolve(r Rollout, wanted int, stable bool) Budget {
 	b := Budget{
 		Wanted:         wanted,
 		MaxUnavailable: unavailable.roundedDown(wanted),
-		MaxSurge:       surge.roundedUp(wanted),
-		Partition:      min(r.Partition.roundedUp(wanted), wanted),
+		MaxSurge:       surge.RoundedUp(wanted),
+		Partition:      min(r.Partition.RoundedUp(wanted), wanted),
 	}
 	// 10% of 3 replicas is 0, and with no surge nothing could ever move.
 	if b.MaxUnavailable == 0 && b.MaxSurge == 0 {
@@ -94,7 +95,7 @@ func (p *planner) partition(size int) int {
 	if p.memory.Current == p.Update {
 		return 0
 	}
-	return min(p.Rollout.Partition.roundedUp(size), size)
+	return min(p.Rollout.Partition.RoundedUp(size), size)
 }
 
 // ceiling is the largest footprint that a creation may lead to.

@@ -37,10 +37,14 @@ func (p *planner) unfinished() bool {
 	return p.memory.Current != p.Update || slices.ContainsFunc(p.members, func(m *member) bool { return !m.updated })
 }
 
-// findHomes picks the ordinals that a stable workload ends on: the lowest that are not to be removed.
+// HomesOf returns the ordinals that a stable workload of some size ends on: the lowest that are not to be removed.
+func (s *Snapshot) HomesOf(size int) []int {
+	return s.ordinalsFrom(0, size, func(int) bool { return true })
+}
+
 func (p *planner) findHomes() {
 	if p.homes = p.Homes; p.Stable && p.creates() {
-		p.homes = p.ordinalsFrom(0, p.budget.Wanted, func(int) bool { return true })
+		p.homes = p.HomesOf(p.budget.Wanted)
 	}
 	homes := p.homes
 	for _, m := range p.members {
@@ -57,8 +61,8 @@ func (p *planner) isHome(ordinal int) bool {
 }
 
 // ordinalsFrom returns the count lowest ordinals from first on that are free and not to be removed.
-func (p *planner) ordinalsFrom(first, count int, free func(int) bool) []int {
-	listed := setOf(p.Remove)
+func (s *Snapshot) ordinalsFrom(first, count int, free func(int) bool) []int {
+	listed := setOf(s.Remove)
 	ordinals := make([]int, 0, max(count, 0))
 	for ordinal := first; len(ordinals) < count; ordinal++ {
 		if !listed[ordinal] && free(ordinal) {

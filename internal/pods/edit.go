@@ -14,9 +14,6 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 )
 
-// safeToEvict tells cluster-autoscaler that a pod whose owner it does not know may go all the same.
-const safeToEvict = "cluster-autoscaler.kubernetes.io/safe-to-evict"
-
 // Edit is one patch to a pod. It never reaches another pod of the same name,
 // and it keeps the marked label in step with the marks.
 type Edit struct {
@@ -130,45 +127,6 @@ func (e *Edit) Release() *Edit {
 		}
 	}
 	return e
-}
-
-// Detachment is the value of the detached annotation. Its JSON form only ever gains fields.
-type Detachment struct {
-	Hash             string                `json:"hash"`
-	Owner            metav1.OwnerReference `json:"owner"`
-	AddedSafeToEvict bool                  `json:"addedSafeToEvict,omitempty"`
-}
-
-// Detachment returns what the pod had before it was detached, or nil.
-func (p *Pod) Detachment() *Detachment {
-	text, was := p.Annotations[v1alpha1.AnnotationDetached], &Detachment{}
-	if text == "" || json.Unmarshal([]byte(text), was) != nil || was.Owner.UID == "" {
-		return nil
-	}
-	return was
-}
-
-// Detach takes a pod out of its ReplicaSet, which then replaces it while Services still select it.
-// The Deployment becomes its owner, so that drainers and PDBs still see a managed pod.
-func Detach(pod *corev1.Pod, deployment metav1.OwnerReference) *Edit {
-	_, decided := pod.Annotations[safeToEvict]
-	was := Detachment{Hash: pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], Owner: *metav1.GetControllerOf(pod), AddedSafeToEvict: !decided}
-	text, _ := json.Marshal(was) // plain data cannot fail
-
-	e := Digest(pod).Edit().Guarded().Annotate(v1alpha1.AnnotationDetached, string(text))
-	e.labels[appsv1.DefaultDeploymentUniqueLabelKey] = nil
-	e.swapOwner(deployment)
-	if !decided {
-		e.Annotate(safeToEvict, "true")
-	}
-	return e
-}
-
-func (e *Edit) swapOwner(owner metav1.OwnerReference) {
-	e.owners = []any{owner}
-	if before := e.pod.Owner.UID; before != "" && before != owner.UID {
-		e.owners = append(e.owners, map[string]any{"$patch": "delete", "uid": before})
-	}
 }
 
 // Empty reports whether the patch would change nothing.

@@ -17,12 +17,10 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/revision"
 )
 
 const deleteClaims = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
-
-// claimName is a StatefulSet's, so that a PodSet of the same name finds its data.
-func claimName(template, pod string) string { return template + "-" + pod }
 
 func (o *observation) retention() appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy {
 	return ptr.Deref(o.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
@@ -33,7 +31,7 @@ func (o *observation) buildClaim(template *v1alpha1.ClaimTemplate, s slot) (*cor
 	if err != nil {
 		return nil, &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("the spec of claim template %s is not a claim spec: %v", claim.Name, err)}
 	}
-	claim.Name, claim.Namespace = claimName(claim.Name, o.podName(s.ordinal, s.worker)), o.PodSet.Namespace
+	claim.Name, claim.Namespace = revision.ClaimName(claim.Name, o.podName(s.ordinal, s.worker)), o.PodSet.Namespace
 	metav1.SetMetaDataLabel(&claim.ObjectMeta, v1alpha1.LabelManagedBy, v1alpha1.ManagedBy)
 	maps.Copy(claim.Labels, o.identityLabels(s))
 	return &claim, nil
@@ -42,7 +40,7 @@ func (o *observation) buildClaim(template *v1alpha1.ClaimTemplate, s slot) (*cor
 // ensureClaim asks the API server, not the cache: a pod made for a claim that is going would wait for it for good.
 func (o *observation) ensureClaim(ctx context.Context, w *engine.Writer, name string, s slot) error {
 	var claim corev1.PersistentVolumeClaim
-	key := client.ObjectKey{Namespace: o.PodSet.Namespace, Name: claimName(name, o.podName(s.ordinal, s.worker))}
+	key := client.ObjectKey{Namespace: o.PodSet.Namespace, Name: revision.ClaimName(name, o.podName(s.ordinal, s.worker))}
 	err := w.Direct.Get(ctx, key, &claim)
 	switch {
 	case apierrors.IsNotFound(err):
@@ -95,7 +93,7 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 	for _, its := range o.Pods {
 		running[its[0].Ordinal] = true
 	}
-	wanted := max(p.Budget.Wanted, int(ptr.Deref(o.Spec.Replicas, 1))) // a stopped group is not scaled in
+	homes := o.Snapshot.HomesOf(max(p.Budget.Wanted, int(ptr.Deref(o.Spec.Replicas, 1)))) // a stopped group is not scaled in
 	for i := range o.claims {
 		claim := &o.claims[i]
 		ordinal, err := strconv.Atoi(claim.Labels[v1alpha1.LabelOrdinal])
@@ -103,7 +101,8 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 			continue
 		}
 		marked := claim.Annotations[v1alpha1.AnnotationRetiring] == string(o.UID)
-		retiring := o.retention().WhenScaled == deleteClaims && !o.isHome(ordinal, wanted) && (marked || running[ordinal])
+		_, home := slices.BinarySearch(homes, ordinal)
+		retiring := o.retention().WhenScaled == deleteClaims && !home && (marked || running[ordinal])
 		owners, reowned := o.claimOwners(claim)
 		switch {
 		case retiring && !running[ordinal]:
@@ -121,18 +120,6 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 		}
 	}
 	return marks, deletions
-}
-
-func (o *observation) isHome(ordinal, wanted int) bool {
-	rank := ordinal
-	for _, removed := range o.Snapshot.Remove {
-		if removed == ordinal {
-			return false
-		} else if removed < ordinal {
-			rank--
-		}
-	}
-	return rank < wanted
 }
 
 // claimOwners returns the owners that the claim should have, and whether it has others.

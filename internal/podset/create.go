@@ -2,7 +2,6 @@ package podset
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -112,25 +111,4 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 	return engine.Each([]int{0, 1}[:min(t.Workers, 1)+1], func(worker int) error {
 		return w.TryCreate(ctx, o.buildPod(t, slot{revision: name, worker: worker}))
 	})
-}
-
-func (o *observation) change(_ context.Context, pod *pods.Pod) (revision.Change, error) {
-	update := o.Snapshot.Update
-	if pod.Revision == update {
-		return revision.Change{}, nil
-	}
-	from, err := o.templates.of(pod.Revision)
-	if err != nil {
-		return revision.Change{}, err
-	}
-	to, err := o.templates.of(update)
-	if err != nil {
-		return revision.Change{}, err
-	}
-	change, possible := revision.InPlace(from.Of(pod.Worker), to.Of(pod.Worker))
-	if !possible {
-		return revision.Change{}, errors.New("it can no longer be updated in place")
-	}
-	change.Labels[v1alpha1.LabelRevision] = &update
-	return change, nil
 }

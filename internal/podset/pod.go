@@ -41,9 +41,7 @@ func (o *observation) identityLabels(s slot) map[string]string {
 }
 
 func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
-	template := t.Of(s.worker).DeepCopy()
-	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-	pod.Name, pod.Namespace = o.podName(s.ordinal, s.worker), o.PodSet.Namespace
+	pod := t.Pod(o.PodSet.Namespace, o.podName(s.ordinal, s.worker), s.worker)
 	pod.OwnerReferences = []metav1.OwnerReference{o.owner.Reference()}
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelRevision, s.revision)
 	maps.Copy(pod.Labels, o.identityLabels(s))
@@ -57,12 +55,6 @@ func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
 	gate := corev1.PodReadinessGate{ConditionType: v1alpha1.ReadinessGate}
 	if o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !slices.Contains(pod.Spec.ReadinessGates, gate) {
 		pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, gate)
-	}
-	for _, name := range t.ClaimNames {
-		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }), corev1.Volume{
-			Name:         name,
-			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName(name, pod.Name)}},
-		})
 	}
 	// Ours come first, so that a container's own variables can refer to them.
 	variables := o.variables(t, s)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -156,46 +155,6 @@ func (o *observation) followDirections() {
 	}
 }
 
-func (o *observation) addReplicas(all []*pods.Pod) {
-	replicas := pods.ByOrdinal(all)
-	o.Snapshot.Replicas, o.Pods = make([]plan.Replica, 0, len(replicas)), make([][]*pods.Pod, 0, len(replicas))
-	for _, its := range replicas {
-		r := o.Lens.SetReplica(o.PodSet.Name, its)
-		r.InPlace.Possible = o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !r.Incomplete
-		for _, pod := range its {
-			if pod.Revision != o.Snapshot.Update {
-				r.Revision = pod.Revision
-				r.InPlace.Possible = r.InPlace.Possible && o.templates.inPlace(pod.Revision)
-			}
-		}
-		o.judgeFailure(&r, its, o.Snapshot.Restart.GracePeriod)
-		o.Add(r, its)
-	}
-}
-
-// judgeFailure says what a lost pod or a restarted container takes with it.
-func (o *observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.Duration) {
-	lost := slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished || p.Terminating() })
-	switch {
-	case r.Terminating:
-	case its[0].Size == 1:
-		r.Failed = lost || o.Snapshot.Restart.ByParent && o.Snapshot.Memory.Whole && o.Lens.Restarted(r, its, grace)
-	case o.Spec.Restart != nil && o.Spec.Restart.Scope == v1alpha1.RestartPod:
-		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
-	default:
-		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
-	}
-}
-
-// forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
-func (o *observation) forming(its []*pods.Pod) bool {
-	refused := slices.ContainsFunc(o.Status.Waiting, func(n v1alpha1.Note) bool {
-		return n.Reason == string(plan.QuotaExceeded) || n.Reason == string(plan.CreateRefused) ||
-			n.Reason == string(plan.NameTaken) || n.Reason == string(plan.TemplateRejected)
-	})
-	return its[0].Worker > 0 && (refused || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
-}
-
 func (o *observation) surgesFirst() bool {
 	if o.rollout.SurgeFirst != v1alpha1.SurgeFirstOnResourceChange {
 		return o.rollout.SurgeFirst == v1alpha1.SurgeFirstAlways
@@ -211,4 +170,22 @@ func (o *observation) chores(p *plan.Plan) (before, after []engine.Chore) {
 	before, after = engine.HistoryChores(o.owner, o.templates.history, o.Spec.RevisionHistoryLimit, &o.Snapshot)
 	marks, deletions := o.claimChores(p)
 	return append(before, marks...), slices.Concat(after, deletions, o.serviceChores())
+}
+
+func (o *observation) readServicesAndClaims(ctx context.Context, r *engine.Reader) error {
+	var services corev1.ServiceList
+	if err := r.List(ctx, &services, o.owner.Owned()); err != nil {
+		return err
+	}
+	o.services = services.Items
+	if o.Spec.Identity != v1alpha1.IdentityStable {
+		return nil
+	}
+	// A claim has no controller, since it outlives the set unless the retention policy says otherwise.
+	var claims corev1.PersistentVolumeClaimList
+	err := r.List(ctx, &claims, engine.Query{Namespace: o.PodSet.Namespace, Selector: o.owner.Owned().Selector})
+	o.claims = slices.DeleteFunc(claims.Items, func(c corev1.PersistentVolumeClaim) bool {
+		return c.Labels[v1alpha1.LabelManagedBy] != v1alpha1.ManagedBy
+	})
+	return err
 }

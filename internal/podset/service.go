@@ -14,24 +14,6 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
-func (o *observation) readServicesAndClaims(ctx context.Context, r *engine.Reader) error {
-	var services corev1.ServiceList
-	if err := r.List(ctx, &services, o.owner.Owned()); err != nil {
-		return err
-	}
-	o.services = services.Items
-	if o.Spec.Identity != v1alpha1.IdentityStable {
-		return nil
-	}
-	// A claim has no controller, since it outlives the set unless the retention policy says otherwise.
-	var claims corev1.PersistentVolumeClaimList
-	err := r.List(ctx, &claims, engine.Query{Namespace: o.PodSet.Namespace, Selector: o.owner.Owned().Selector})
-	o.claims = slices.DeleteFunc(claims.Items, func(c corev1.PersistentVolumeClaim) bool {
-		return c.Labels[v1alpha1.LabelManagedBy] != v1alpha1.ManagedBy
-	})
-	return err
-}
-
 // serviceChores keeps the headless Service for as long as any pod has a DNS name under it.
 func (o *observation) serviceChores() []engine.Chore {
 	workers := o.Spec.Workers != nil || slices.ContainsFunc(o.Pods, func(its []*pods.Pod) bool { return its[0].Size > 1 })

@@ -1,9 +1,13 @@
 package podset
 
 import (
+	"context"
+	"errors"
 	"sync"
 
+	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -59,4 +63,25 @@ func (t *templates) compare(known *map[string]bool, from string, holds func(from
 	wanted, wantedErr := t.of(t.history.Update)
 	(*known)[from] = oldErr == nil && wantedErr == nil && holds(old, wanted)
 	return (*known)[from]
+}
+
+func (o *observation) change(_ context.Context, pod *pods.Pod) (revision.Change, error) {
+	update := o.Snapshot.Update
+	if pod.Revision == update {
+		return revision.Change{}, nil
+	}
+	from, err := o.templates.of(pod.Revision)
+	if err != nil {
+		return revision.Change{}, err
+	}
+	to, err := o.templates.of(update)
+	if err != nil {
+		return revision.Change{}, err
+	}
+	change, possible := revision.InPlace(from.Of(pod.Worker), to.Of(pod.Worker))
+	if !possible {
+		return revision.Change{}, errors.New("it can no longer be updated in place")
+	}
+	change.Labels[v1alpha1.LabelRevision] = &update
+	return change, nil
 }

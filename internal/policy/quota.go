@@ -32,7 +32,7 @@ func (o *observation) followQuota(ctx context.Context, w *engine.Workload, sets 
 			continue
 		}
 		wait := plan.Wait{Reason: plan.CreateRefused, Message: fmt.Sprintf("ReplicaSet %s has %d of %d pods: %s", set.Name, set.Status.Replicas, undo.Replicas(set), refusal)}
-		if strings.Contains(refusal, "exceeded quota") {
+		if engine.SaysOverQuota(refusal) {
 			wait.Reason = plan.QuotaExceeded
 			quotas, err := o.quotas(ctx)
 			if err != nil {

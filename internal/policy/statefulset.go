@@ -10,8 +10,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -20,16 +18,6 @@ import (
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
-
-// memberSpan keeps apart the ordinals of a pool's members.
-const memberSpan = 1 << 32
-
-// pool is the StatefulSets under one budget, often just one. Its revisions are theirs, joined by commas.
-type pool struct {
-	*engine.Workload
-	sets []*appsv1.StatefulSet
-	pods [][]*pods.Pod
-}
 
 func (o *observation) observeStatefulSets(ctx context.Context, name string, targets []client.Object) error {
 	p := &pool{}
@@ -99,7 +87,7 @@ func (o *observation) steer(ctx context.Context, p *pool) error {
 	if rollout == nil {
 		return nil
 	}
-	if rollout.Partition != nil && plan.Resolve(s.Rollout, 1, true).Partition > 0 {
+	if s.Rollout.Partition.RoundedUp(1) > 0 {
 		o.view.Warnings = append(o.view.Warnings, plan.Wait{Reason: engine.PartitionLeaks, Message: p.Name +
 			": a pod that dies returns at the newest revision, whatever the partition"})
 	}
@@ -115,105 +103,3 @@ func ordinalIn(set *appsv1.StatefulSet, pod string) int {
 }
 
 func revisionOf(pod *pods.Pod) string { return pod.Labels[appsv1.StatefulSetRevisionLabel] }
-
-// renumber keeps the memory true when members join or leave the pool.
-func (p *pool) renumber() {
-	ordinal := func(pod string) int {
-		for i, set := range p.sets {
-			if own := ordinalIn(set, pod); own >= 0 {
-				return i*memberSpan + own
-			}
-		}
-		return -1
-	}
-	memory := &p.Snapshot.Memory
-	memory.Domain, memory.Kept = nil, nil
-	for _, move := range memory.Moves {
-		move.Ordinal = ordinal(move.Name)
-	}
-	for _, stop := range memory.Stops {
-		stop.Ordinal = ordinal(stop.Name)
-	}
-}
-
-// findRevisions judges by the pods, since a StatefulSet's currentRevision does not advance under OnDelete before 1.37.
-func (p *pool) findRevisions() {
-	var update, oldest []string
-	for i, set := range p.sets {
-		update, oldest = append(update, set.Status.UpdateRevision), append(oldest, set.Status.UpdateRevision)
-		if at := slices.IndexFunc(p.pods[i], func(pod *pods.Pod) bool { return revisionOf(pod) != set.Status.UpdateRevision }); at >= 0 {
-			oldest[i] = revisionOf(p.pods[i][at])
-		}
-	}
-	if p.Snapshot.Update = strings.Join(update, ","); p.Snapshot.Memory.Current == "" && !slices.Contains(update, "") {
-		p.Snapshot.Memory.Current = strings.Join(oldest, ",")
-	}
-}
-
-func (p *pool) addMember(i int) {
-	set, s := p.sets[i], &p.Snapshot
-	first, own := 0, lend(p.Workload, set)
-	if set.Spec.Ordinals != nil {
-		first = int(set.Spec.Ordinals.Start)
-	}
-	s.Wanted += own
-	for ordinal := first; ordinal < first+own; ordinal++ {
-		s.Homes = append(s.Homes, i*memberSpan+ordinal)
-	}
-	current := strings.Split(s.Memory.Current, ",")
-	for at, pod := range p.pods[i] {
-		its, ordinal := p.pods[i][at:at+1], ordinalIn(set, pod.Name)
-		r := p.Lens.Replica(pod.Name, its)
-		r.Ordinal, r.Member, r.Revision = i*memberSpan+ordinal, set.Name, revisionOf(pod)
-		if r.Revision == set.Status.UpdateRevision {
-			r.Revision = s.Update
-		} else if s.Memory.Current != s.Update && slices.Contains(current, r.Revision) {
-			r.Revision = s.Memory.Current
-		}
-		// The StatefulSet is about to delete a pod outside its range.
-		r.Terminating = r.Terminating || ordinal < first || ordinal >= first+int(undo.Replicas(set))
-		if strategy := &set.Spec.UpdateStrategy; strategy.Type != appsv1.OnDeleteStatefulSetStrategyType && r.Revision != s.Update {
-			partition := ptr.Deref(ptr.Deref(strategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0)
-			s.Owner.Rolling = s.Owner.Rolling || ordinal-first >= int(partition)
-		}
-		p.Add(r, its)
-	}
-}
-
-// chores confirms the StatefulSets before a pod is updated. Pods and StatefulSets arrive on separate watches,
-// and against an outdated updateRevision the newest pods would look like the ones to delete.
-func (p *pool) chores(planned *plan.Plan) (before, after []engine.Chore) {
-	for _, set := range p.sets {
-		if !slices.ContainsFunc(planned.Steps, func(s plan.Step) bool {
-			return s.Member == set.Name && (s.Action == plan.Remove || s.Action == plan.Leave || s.Action == plan.Patch)
-		}) {
-			continue
-		}
-		before = append(before, engine.Chore{Name: "confirm the revision of " + set.Name, Do: func(ctx context.Context, w *engine.Writer) error {
-			var live appsv1.StatefulSet
-			if err := w.Direct.Get(ctx, client.ObjectKeyFromObject(set), &live); err != nil {
-				return err
-			}
-			if live.UID != set.UID || live.Generation != set.Status.ObservedGeneration || live.Generation != set.Generation || set.Status.UpdateRevision == "" {
-				w.Doubt()
-				return apierrors.NewConflict(appsv1.Resource("statefulsets"), set.Name, errors.New("its status is behind its spec"))
-			}
-			return nil
-		}})
-	}
-	return before, p.clearSurplus()
-}
-
-// clearSurplus lets the pods outside a StatefulSet's range be evicted. The planner counts them as gone already,
-// but under OrderedReady the StatefulSet keeps them for as long as a lower pod is unready.
-func (p *pool) clearSurplus() []engine.Chore {
-	var chores []engine.Chore
-	for i, its := range p.Pods {
-		pod := its[0]
-		if p.Snapshot.Replicas[i].Terminating && !pod.Terminating() && !pod.Cleared() && !pod.Time(v1alpha1.AnnotationEvictionRequested).IsZero() {
-			edit := pod.Edit().Annotate(v1alpha1.AnnotationCleared, string(pod.UID))
-			chores = append(chores, patchChore("clear "+pod.Name, edit.Stub(), edit.Patch()))
-		}
-	}
-	return chores
-}

@@ -98,6 +98,23 @@ func (t *Templates) Of(worker int) *corev1.PodTemplateSpec {
 	return &t.Worker
 }
 
+// Pod returns one pod of the replica under a name, with its claims mounted.
+func (t *Templates) Pod(namespace, name string, worker int) *corev1.Pod {
+	template := t.Of(worker).DeepCopy()
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace, pod.Name = namespace, name
+	for _, claim := range t.ClaimNames {
+		pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim }), corev1.Volume{
+			Name:         claim,
+			VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: ClaimName(claim, name)}},
+		})
+	}
+	return pod
+}
+
+// ClaimName is a StatefulSet's, so that a PodSet of the same name finds its data.
+func ClaimName(template, pod string) string { return template + "-" + pod }
+
 // Same decodes both sides with today's library, so it does not matter how either was once serialised.
 func (r Replica) Same(other Replica) bool {
 	a, errA := r.Decode()

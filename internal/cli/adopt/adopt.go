@@ -14,6 +14,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/engine"
 )
 
 // Proposal is a policy, what it does in words, and what its user should know.
@@ -69,8 +70,8 @@ func surgeObstacle(ctx context.Context, c client.Reader, object client.Object) (
 		if err := c.Get(ctx, key, &claim); client.IgnoreNotFound(err) != nil {
 			return "", err
 		}
-		if modes := claim.Spec.AccessModes; len(modes) > 0 && !slices.Contains(modes, corev1.ReadWriteMany) && !slices.Contains(modes, corev1.ReadOnlyMany) {
-			return fmt.Sprintf("its claim %s is %s", claim.Name, modes[0]), nil
+		if engine.Exclusive(&claim) {
+			return fmt.Sprintf("its claim %s is %s", claim.Name, claim.Spec.AccessModes[0]), nil
 		}
 	}
 	return "", nil

@@ -92,10 +92,8 @@ func partOf(set *v1alpha1.GroupSet, role v1alpha1.Role, name string, live []v1al
 	if i := slices.IndexFunc(live, func(other v1alpha1.PodSet) bool { return other.Name == name }); i >= 0 {
 		part = live[i].DeepCopy()
 	}
-	budget := ptr.Deref(role.Rollout, v1alpha1.RoleRollout{})
 	part.Spec.ReplicaSpec, part.Spec.Replicas = role.ReplicaSpec, cmp.Or(role.Replicas, part.Spec.Replicas)
-	part.Spec.Rollout = &v1alpha1.PodSetRollout{Pace: set.Spec.Rollout.Pace, Surge: budget.Surge}
-	part.Spec.Rollout.Limits = budget.Limits
+	part.Spec.Rollout = groupset.RoleRollout(set.Spec.Rollout.Pace, &role)
 	part.Generation++
 	return part
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
 )
 
 // Tally counts replicas. Those that are terminating are in no other count.
@@ -94,10 +95,14 @@ type Bounds struct {
 }
 
 // Floor is the fewest that stay available.
-func (b Bounds) Floor() int { return max(b.Wanted-b.MaxUnavailable, 0) }
+func (b Bounds) Floor() int { return b.budget().Floor() }
 
 // Ceiling is the largest footprint.
-func (b Bounds) Ceiling() int { return b.Wanted + b.MaxSurge }
+func (b Bounds) Ceiling() int { return b.budget().Ceiling() }
+
+func (b Bounds) budget() plan.Budget {
+	return plan.Budget{Wanted: b.Wanted, MaxUnavailable: b.MaxUnavailable, MaxSurge: b.MaxSurge}
+}
 
 // Bounds returns the budget as the operator resolved it, if it has.
 func (t *Target) Bounds() (bounds Bounds, known bool) {

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"changeover.dev/changeover/internal/cli/preview"
+	"changeover.dev/changeover/internal/cli/screen"
+	"changeover.dev/changeover/internal/plan"
+)
+
+func drawPlan(page *screen.Page, report *preview.Report) {
+	page.Line(screen.Strong.Text(report.String()+"  "), screen.Plain.Text(headline(report)))
+	drawChanges(page, report.Changes)
+	if len(report.Steps) > 0 {
+		page.Gap()
+		budget := report.Budget
+		page.Field("Budget", screen.Plain.Textf("maxUnavailable %d, maxSurge %d, partition %d", budget.MaxUnavailable, budget.MaxSurge, budget.Partition))
+		page.Field("Available", screen.Plain.Textf("fewest %d of %s", report.FewestAvailable, count(budget.Wanted, budget.Unit)))
+		page.Field("Footprint", screen.Plain.Textf("largest %s, terminating ones included", count(report.LargestFootprint, budget.Unit)))
+		page.Field("Duration", screen.Plain.Text("about "+about(report.Seconds)), screen.Faint.Textf("; a start takes %s (%s), a stop %s (%s)",
+			about(report.Start.Seconds), report.Start.Source, about(report.Stop.Seconds), report.Stop.Source))
+		drawResources(page, report.Resources)
+		drawSteps(page, report)
+	}
+	section(page, "It then waits", len(report.Waiting))
+	for _, wait := range report.Waiting {
+		page.Indented(screen.Busy.Text(wait.Reason+": "), screen.Plain.Text(wait.Message))
+	}
+	section(page, "Notes", len(report.Notes))
+	for _, note := range report.Notes {
+		page.Indented(screen.Plain.Text(note))
+	}
+}
+
+func headline(report *preview.Report) string {
+	var parts []string
+	for _, part := range []struct {
+		n    int
+		verb string
+	}{{report.Recreated, "recreated"}, {report.InPlace, "updated in place"}, {report.Added, "added"}, {report.Removed, "removed"}} {
+		if part.n > 0 {
+			parts = append(parts, count(part.n, report.StepUnit)+" "+part.verb)
+		}
+	}
+	if len(parts) == 0 {
+		return "no pod changes"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func drawResources(page *screen.Page, resources []preview.Resource) {
+	rows := make([][]screen.Span, len(resources))
+	for i, r := range resources {
+		room := screen.Faint.Text("no quota")
+		if r.Exceeds() {
+			room = screen.Bad.Textf("%s in %s: too little", r.Room, r.Quota)
+		} else if r.Room != nil {
+			room = screen.Good.Textf("%s in %s", r.Room, r.Quota)
+		}
+		rows[i] = []screen.Span{
+			screen.Plain.Text(string(r.Name)), screen.Plain.Text(r.Now.String()), screen.Strong.Text(r.Peak.String()), screen.Plain.Text(r.After.String()), room,
+		}
+	}
+	page.Gap()
+	page.Table([]string{"RESOURCE", "NOW", "PEAK", "AFTER", "ROOM"}, rows)
+}
+
+// drawSteps shows how a rollout begins and ends, with the steps of one kind and moment on one line.
+func drawSteps(page *screen.Page, report *preview.Report) {
+	const first, last = 7, 3
+	verbs := map[string]string{string(plan.Patch): "update in place", string(plan.Ungate): "let in"}
+	var rows [][]screen.Span
+	for _, step := range report.Steps {
+		rows = append(rows, []screen.Span{
+			screen.Faint.Text(about(step.At)), screen.Plain.Text(cmp.Or(verbs[step.Action], step.Action)), screen.Plain.Text(firstFew(step.Replicas, 3)),
+		})
+	}
+	if len(rows) > first+last+1 || report.Extrapolated > 0 && len(rows) > first+last {
+		gap := []screen.Span{screen.Faint.Text("..."), screen.Plain.Text(""), screen.Plain.Text("")}
+		rows = slices.Replace(rows, first, len(rows)-last, gap)
+	}
+	page.Gap()
+	page.Table([]string{"AT", "STEP", "REPLICAS"}, rows)
+}

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+)
+
+// answerMemory is how long an answer is kept. The planner uses none that is nearly so old.
+const answerMemory = 5 * time.Minute
+
+// answers holds the outcomes of one workload's questions. A new process has none, and asks again.
+type answers struct {
+	mu    sync.Mutex
+	byKey map[string]plan.Answer
+	// health holds the keys of the questions that a disruption outdates: the leader's, and one for each check.
+	health map[string]bool
+	// running holds the key of each question in flight, by its lane. A question whose key is cleared is void.
+	running map[string]string
+}
+
+// known returns the answers so far, with those that the pods themselves hold.
+func (a *answers) known(w *Workload, now time.Time) map[string]plan.Answer {
+	a.mu.Lock()
+	maps.DeleteFunc(a.byKey, func(_ string, answer plan.Answer) bool { return now.Sub(answer.At) > answerMemory })
+	known := map[string]plan.Answer{}
+	maps.Copy(known, a.byKey)
+	a.mu.Unlock()
+
+	if leader := w.Application.Leader; leader != nil && leader.Selector != nil {
+		known[plan.LeaderKey] = labelledLeaders(w, leader.Selector, now)
+	}
+	if w.Application.Hooks != nil {
+		for _, its := range w.Pods {
+			if len(its) > 0 && its[0].HookDone {
+				known[its[0].Annotations[v1alpha1.AnnotationHookRun]] = plan.Answer{Asked: now, At: now}
+			}
+		}
+	}
+	return known
+}
+
+func labelledLeaders(w *Workload, wanted *metav1.LabelSelector, now time.Time) plan.Answer {
+	answer := plan.Answer{Asked: now, At: now}
+	selector, err := metav1.LabelSelectorAsSelector(wanted)
+	if err != nil {
+		answer.Failure = err.Error()
+		return answer
+	}
+	for i, its := range w.Pods {
+		if len(its) > 0 && selector.Matches(labels.Set(its[0].Labels)) {
+			answer.Leaders = append(answer.Leaders, w.Snapshot.Replicas[i].Name)
+		}
+	}
+	if len(answer.Leaders) == 0 {
+		answer.Failure = "no pod has the labels " + selector.String()
+	}
+	return answer
+}
+
+func (a *answers) drop(void func(key string) bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	maps.DeleteFunc(a.byKey, func(key string, _ plan.Answer) bool { return void(key) })
+	for lane, key := range a.running {
+		if void(key) {
+			a.running[lane] = ""
+		}
+	}
+}
+
+// dropHealth forgets what a disruption outdates.
+func (a *answers) dropHealth() {
+	a.drop(func(key string) bool { return a.health[key] })
+}
+
+// begin reports whether a question may run. A replica's hooks share a lane, so that an undo never overtakes what it undoes.
+func (a *answers) begin(q plan.Question) (lane string, free bool) {
+	if lane = q.Key; q.Kind == plan.RunHook {
+		lane = "hooks of " + q.Replica
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.running == nil {
+		a.byKey, a.health, a.running = map[string]plan.Answer{}, map[string]bool{}, map[string]string{}
+	}
+	if _, busy := a.running[lane]; busy {
+		return lane, false
+	}
+	if a.running[lane] = q.Key; q.Kind == plan.FindLeader || q.Kind == plan.RunCheck {
+		a.health[q.Key] = true
+	}
+	return lane, true
+}
+
+func (a *answers) end(lane string, q plan.Question, answer *plan.Answer) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if answer != nil && a.running[lane] == q.Key {
+		a.byKey[q.Key] = *answer
+	}
+	delete(a.running, lane)
+}

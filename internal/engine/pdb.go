@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
+)
+
+func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pods.Pod, multiPod bool) ([]plan.Wait, error) {
+	var budgets policyv1.PodDisruptionBudgetList
+	if err := r.Cached.List(ctx, &budgets, client.InNamespace(w.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(budgets.Items, func(a, b policyv1.PodDisruptionBudget) int { return strings.Compare(a.Name, b.Name) })
+	var warnings []plan.Wait
+	warn := func(reason plan.Reason, format string, args ...any) {
+		if warning := (plan.Wait{Reason: reason, Message: w.Name + ": " + fmt.Sprintf(format, args...)}); !slices.Contains(warnings, warning) {
+			warnings = append(warnings, warning)
+		}
+	}
+	covered := map[*pods.Pod]string{}
+	for i := range budgets.Items {
+		pdb := &budgets.Items[i]
+		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+		if err != nil {
+			continue // the API server ignores it too
+		}
+		for _, pod := range samples {
+			if !selector.Matches(labels.Set(pod.Labels)) {
+				continue
+			}
+			if other := covered[pod]; other != "" {
+				warn(PDBOverlaps, "PDBs %s and %s select the same pods, so the API server refuses every eviction; keep one", other, pdb.Name)
+			}
+			covered[pod] = pdb.Name
+			if multiPod && pod.Worker > 0 && (pdb.Spec.MinAvailable == nil || pdb.Spec.MinAvailable.Type == intstr.String) {
+				warn(PDBMiscounts, "PDB %s compares pods with a count of replicas, and so allows too much; "+
+					"write minAvailable as a number of pods, or use drain", pdb.Name)
+			}
+			if s := pdb.Status; w.Snapshot.Drain != nil && s.ExpectedPods > 0 && s.DesiredHealthy >= s.ExpectedPods {
+				warn(PDBBlocks, "PDB %s allows no eviction, and Karpenter and cluster-autoscaler never ask to evict behind such a PDB; "+
+					"loosen it, since drain protects these pods", pdb.Name)
+			}
+		}
+	}
+	return warnings, nil
+}

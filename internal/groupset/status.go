@@ -1,0 +1,49 @@
+package groupset
+
+import (
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
+)
+
+func (o *observation) fill(object client.Object, reports []engine.Report) {
+	status := &object.(*v1alpha1.GroupSet).Status
+	status.Progress, status.Selector, status.Roles = reports[0].Progress, o.owner.Selector(), nil
+	if timings := ptr.Deref(status.Timings, v1alpha1.Timings{}); timings.StopMilliseconds == nil {
+		if timings.StopMilliseconds = o.slowestStop(); timings.StopMilliseconds != nil {
+			status.Timings = &timings
+		}
+	}
+	for _, wanted := range o.contents[o.history.Update].Roles {
+		role := v1alpha1.RoleStatus{Name: string(wanted.Name)}
+		for _, g := range o.groups {
+			p := g.part(wanted.Name)
+			if p == nil {
+				continue
+			}
+			counts := p.Status.Counts
+			if !p.runs(wanted.Replica) || p.Status.ObservedGeneration != p.Generation {
+				counts.UpdatedReplicas = 0
+			}
+			if role.Add(counts); g.ordinal < o.Snapshot.Wanted {
+				role.WantedReplicas += ptr.Deref(p.Spec.Replicas, 1)
+			}
+		}
+		status.Roles = append(status.Roles, role)
+	}
+}
+
+// slowestStop stands in for the stop time of a group until one has been seen. It is nil where no replica has stopped either.
+func (o *observation) slowestStop() *int64 {
+	var slowest *int64
+	for _, g := range o.groups {
+		for _, p := range g.parts {
+			if stop := ptr.Deref(p.Status.Timings, v1alpha1.Timings{}).StopMilliseconds; stop != nil && *stop >= ptr.Deref(slowest, 0) {
+				slowest = new(*stop)
+			}
+		}
+	}
+	return slowest
+}

@@ -1,0 +1,50 @@
+package podset
+
+import (
+	"slices"
+	"time"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
+)
+
+func (o *observation) addReplicas(all []*pods.Pod) {
+	replicas := pods.ByOrdinal(all)
+	o.Snapshot.Replicas, o.Pods = make([]plan.Replica, 0, len(replicas)), make([][]*pods.Pod, 0, len(replicas))
+	for _, its := range replicas {
+		r := o.Lens.SetReplica(o.PodSet.Name, its)
+		r.InPlace.Possible = o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !r.Incomplete
+		for _, pod := range its {
+			if pod.Revision != o.Snapshot.Update {
+				r.Revision = pod.Revision
+				r.InPlace.Possible = r.InPlace.Possible && o.templates.inPlace(pod.Revision)
+			}
+		}
+		o.judgeFailure(&r, its, o.Snapshot.Restart.GracePeriod)
+		o.Add(r, its)
+	}
+}
+
+// judgeFailure says what a lost pod or a restarted container takes with it.
+func (o *observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.Duration) {
+	lost := slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished || p.Terminating() })
+	switch {
+	case r.Terminating:
+	case its[0].Size == 1:
+		r.Failed = lost || o.Snapshot.Restart.ByParent && o.Snapshot.Memory.Whole && o.Lens.Restarted(r, its, grace)
+	case o.Spec.Restart != nil && o.Spec.Restart.Scope == v1alpha1.RestartPod:
+		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
+	default:
+		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
+	}
+}
+
+// forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
+func (o *observation) forming(its []*pods.Pod) bool {
+	refused := slices.ContainsFunc(o.Status.Waiting, func(n v1alpha1.Note) bool {
+		return n.Reason == string(plan.QuotaExceeded) || n.Reason == string(plan.CreateRefused) ||
+			n.Reason == string(plan.NameTaken) || n.Reason == string(plan.TemplateRejected)
+	})
+	return its[0].Worker > 0 && (refused || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
+}
