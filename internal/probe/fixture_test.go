@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -28,7 +29,8 @@ import (
 const private = "hunter2"
 
 var (
-	testScope = Scope{Namespace: "shop", Replicas: 5, UpdatedReplicas: 2, AvailableReplicas: 4}
+	// The API server's clock is far from this machine's.
+	testScope = Scope{Namespace: "shop", Replicas: 5, UpdatedReplicas: 2, AvailableReplicas: 4, Now: time.Unix(1e9, 0)}
 	namedPort = intstr.FromString("client")
 )
 

@@ -58,7 +58,7 @@ func (p *Prober) leaseHolder(ctx context.Context, scope Scope, name string, read
 		return nil, fmt.Errorf("nobody holds Lease %s", name)
 	}
 	if renewed, seconds := lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds; renewed != nil && seconds != nil &&
-		time.Since(renewed.Time) > time.Duration(*seconds)*time.Second {
+		scope.Now.Sub(renewed.Time) > time.Duration(*seconds)*time.Second {
 		return nil, fmt.Errorf("nobody holds Lease %s: it was not renewed within %ds", name, *seconds)
 	}
 

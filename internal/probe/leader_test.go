@@ -50,7 +50,7 @@ func TestLeadersByLease(t *testing.T) {
 		{"db-1", 2 * time.Hour, "", "not renewed within 3600s"},
 	} {
 		w := newWorld(t, &coordinationv1.Lease{ObjectMeta: named("db"), Spec: coordinationv1.LeaseSpec{
-			HolderIdentity: &test.holder, LeaseDurationSeconds: new(int32(3600)), RenewTime: &metav1.MicroTime{Time: time.Now().Add(-test.age)},
+			HolderIdentity: &test.holder, LeaseDurationSeconds: new(int32(3600)), RenewTime: &metav1.MicroTime{Time: testScope.Now.Add(-test.age)},
 		}})
 		leaders, err := w.Leaders(t.Context(), testScope, &v1alpha1.Leader{Lease: &v1alpha1.LeaderLease{Name: "db"}}, ready)
 		wantError(t, err, test.want)

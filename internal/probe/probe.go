@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +38,8 @@ type Target struct {
 type Scope struct {
 	Namespace                                    string
 	Replicas, UpdatedReplicas, AvailableReplicas int
+	// Now is the API server's time, by which a Lease runs out.
+	Now time.Time
 }
 
 // Prober sends requests to pods. It is safe for concurrent use.
