@@ -18,8 +18,10 @@ type write struct {
 	class, key string
 	action     plan.Action
 	replica    string
-	workload   *workloadPlan
-	do         func(context.Context) error
+	// doubtful writes are tried one at a time at first.
+	doubtful bool
+	workload *workloadPlan
+	do       func(context.Context) error
 }
 
 // apply stores what the plans must remember, then does their work.
@@ -27,6 +29,7 @@ func (r *round) apply(ctx context.Context) error {
 	r.retries.beginRound()
 	var before, steps, after []write
 	for _, p := range r.plans {
+		r.ask(p, isDryRun) // it needs nothing stored, and the first step waits for it
 		before = append(before, r.chores(p, p.before)...)
 	}
 	held := r.run(ctx, before)
@@ -37,7 +40,7 @@ func (r *round) apply(ctx context.Context) error {
 	}
 	for _, p := range r.plans {
 		if !held[p] {
-			r.ask(p)
+			r.ask(p, func(q plan.Question) bool { return !isDryRun(q) })
 			steps, after = append(steps, r.steps(p)...), append(after, r.chores(p, p.after)...)
 		}
 	}
@@ -65,6 +68,8 @@ func (r *round) steps(p *workloadPlan) []write {
 		return nil
 	}
 	podsOf, answers := p.podsByReplica(), &r.workload(p.Name).answers
+	// No dry run has tried a first replica's template, and replicas of several pods that share too little quota all stay partial.
+	doubtful := len(p.Pods) == 0 || len(p.Pods[0]) != 1
 	writes := make([]write, len(p.Steps))
 	for i, step := range p.Steps {
 		class := p.Name + "/" + string(step.Action)
@@ -72,6 +77,7 @@ func (r *round) steps(p *workloadPlan) []write {
 			class += "/" + step.Revision
 		}
 		writes[i] = write{class: class, key: class + "/" + step.Name, action: step.Action, replica: step.Name, workload: p,
+			doubtful: doubtful && step.Action == plan.Create,
 			do: func(ctx context.Context) error {
 				var err error
 				if action := p.Actions[step.Action]; action != nil {
@@ -103,7 +109,7 @@ func (r *round) run(ctx context.Context, writes []write) map[*workloadPlan]bool 
 	var running sync.WaitGroup
 	for _, class := range classes {
 		running.Go(func() {
-			slowStart(r.retries.due(class, r.now), r.retries.window(class[0].class), func(w *write) bool {
+			slowStart(r.retries.due(class, r.now), r.retries.window(class[0]), func(w *write) bool {
 				err := w.do(ctx)
 				r.retries.note(w, err, r.Cluster)
 				mu.Lock()

@@ -84,3 +84,17 @@ func TestATakenNameHoldsOnlyItsOwnReplica(t *testing.T) {
 		t.Errorf("a write that is no longer planned still reports %v", waits)
 	}
 }
+
+func TestOnlyADoubtfulOrFailingClassStartsSlowly(t *testing.T) {
+	rs, cluster := &retries{}, fixedCluster(time.Now())
+	sure, doubtful := &write{class: "web/remove"}, &write{class: "web/create/v2", doubtful: true}
+	want := func(when string, ofSure, ofDoubtful int) {
+		if a, b := rs.window(sure), rs.window(doubtful); a != ofSure || b != ofDoubtful {
+			t.Errorf("%s the windows are %d and %d, want %d and %d", when, a, b, ofSure, ofDoubtful)
+		}
+	}
+	want("at first", maxWrites, 1)
+	rs.note(sure, errors.New("refused"), cluster)
+	rs.note(doubtful, nil, cluster)
+	want("after a failure and a success", 1, maxWrites)
+}

@@ -16,15 +16,17 @@ import (
 	"changeover.dev/changeover/internal/probe"
 )
 
-// ask starts a plan's questions off the reconcile worker. Each answer wakes the object.
-func (r *round) ask(p *workloadPlan) {
-	if len(p.Questions) == 0 || r.Fence() != nil {
+func isDryRun(q plan.Question) bool { return q.Kind == plan.TryTemplate }
+
+// ask starts some of a plan's questions off the reconcile worker. Each answer wakes the object.
+func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
+	if !slices.ContainsFunc(p.Questions, chosen) || r.Fence() != nil {
 		return
 	}
 	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica()}
 	answers := &r.workload(p.Name).answers
 	for _, q := range p.Questions {
-		if answeredByPods(p.Workload, q) {
+		if !chosen(q) || answeredByPods(p.Workload, q) {
 			continue
 		}
 		if lane, free := answers.begin(q); free {
@@ -58,7 +60,7 @@ type asker struct {
 func (a *asker) answer(ctx context.Context, q plan.Question) *plan.Answer {
 	answer := &plan.Answer{Asked: a.Now(), Witnesses: q.Witnesses}
 	var err error
-	if q.Kind == plan.TryTemplate {
+	if isDryRun(q) {
 		if err = a.tryTemplate(ctx, q.Name); errors.Is(err, errNoVerdict) {
 			time.Sleep(a.RetryMax)
 			return nil
@@ -90,7 +92,10 @@ func (a *asker) tryTemplate(ctx context.Context, revision string) error {
 }
 
 func (a *asker) probe(ctx context.Context, q plan.Question, answer *plan.Answer) (err error) {
-	scope := probe.Scope{Namespace: a.Namespace, Replicas: a.Budget.Wanted, UpdatedReplicas: a.Tally.Updated, AvailableReplicas: a.Tally.Available}
+	scope := probe.Scope{
+		Namespace: a.Namespace, Now: answer.Asked,
+		Replicas: a.Budget.Wanted, UpdatedReplicas: a.Tally.Updated, AvailableReplicas: a.Tally.Available,
+	}
 	subject := a.targets(q.Replica)
 	if q.Replica != "" && len(subject) == 0 {
 		return fmt.Errorf("%s has no running entry pod", q.Replica)

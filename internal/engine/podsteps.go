@@ -16,7 +16,7 @@ import (
 func (r *round) actOnPod(ctx context.Context, w *Workload, action plan.Action, pod *pods.Pod) error {
 	switch action {
 	case plan.Remove:
-		return r.writer.Delete(ctx, pod.Stub())
+		return r.writer.DeletePod(ctx, pod)
 	case plan.Evict:
 		return r.writer.evict(ctx, pod)
 	case plan.Ungate:

@@ -32,11 +32,11 @@ type failure struct {
 	current bool
 }
 
-// window skips the slow start for a class whose last write succeeded.
-func (rs *retries) window(class string) int {
+// window is how many writes of a class go out at first: one where the last failed, or where a doubtful one has yet to succeed.
+func (rs *retries) window(w *write) int {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if rs.proven[class] {
+	if proven, tried := rs.proven[w.class]; proven || !tried && !w.doubtful {
 		return maxWrites
 	}
 	return 1

@@ -12,6 +12,7 @@ type stopwatch struct {
 	// starting and stopping hold when each replica began to, by name; zero where that was before this process.
 	starting, stopping map[string]time.Time
 	start, stop        average
+	settled            bool
 }
 
 // average follows the last ten or so samples.
@@ -69,14 +70,13 @@ func (s *stopwatch) observe(replicas []plan.Replica, now time.Time) {
 		}
 	}
 	for name, since := range s.stopping {
-		if _, still := stopping[name]; still || since.IsZero() {
-			continue
+		if _, still := stopping[name]; !still && !since.IsZero() {
+			s.stop.add(now.Sub(since))
 		}
-		if !s.stop.known {
-			// A workload's first replicas start all at once and queue for each other, which says little about a replacement.
-			s.start.weight = 0
-		}
-		s.stop.add(now.Sub(since))
+	}
+	// A workload's first replicas start all at once and queue for each other, so the next sample outweighs them all.
+	if !s.settled && s.start.known && len(starting) == 0 {
+		s.settled, s.start.weight = true, 0
 	}
 	s.starting, s.stopping = starting, stopping
 }

@@ -144,6 +144,14 @@ func (w *Writer) Delete(ctx context.Context, object client.Object) error {
 	})
 }
 
+// DeletePod is Delete without controller-runtime's turning the reply into JSON and back, which is most of its cost.
+func (w *Writer) DeletePod(ctx context.Context, pod *pods.Pod) error {
+	return w.remove(ctx, pod.Stub(), func(ctx context.Context, only *metav1.Preconditions) error {
+		return w.cluster.Core.Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+			Body(&metav1.DeleteOptions{Preconditions: only}).Do(ctx).Error()
+	})
+}
+
 // evict asks once. The client would otherwise sleep through a PDB's Retry-After, and hold a worker for 10 s.
 func (w *Writer) evict(ctx context.Context, pod *pods.Pod) error {
 	return w.remove(ctx, pod.Stub(), func(ctx context.Context, only *metav1.Preconditions) error {

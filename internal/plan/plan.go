@@ -9,7 +9,7 @@ type Plan struct {
 	Questions []Question
 	Waits     []Wait
 
-	// Memory belongs in the next Snapshot. With Record, it must be stored before any step or question.
+	// Memory belongs in the next Snapshot. With Record, it must be stored before any step, and any question but TryTemplate.
 	// Without, it may be stored late or never.
 	Memory Memory
 	Record bool

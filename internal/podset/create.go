@@ -26,7 +26,7 @@ func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.
 	i, _ := slices.BinarySearchFunc(o.Pods, step.Ordinal, func(its []*pods.Pod, ordinal int) int { return its[0].Ordinal - ordinal })
 	for _, pod := range o.Pods[i] {
 		if pod.Finished && !pod.Terminating() {
-			if err := w.Delete(ctx, pod.Stub()); err != nil {
+			if err := w.DeletePod(ctx, pod); err != nil {
 				return err
 			}
 		}

@@ -102,11 +102,13 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 	o.Snapshot.Rollout.SurgeFirst = o.surgesFirst()
 	o.Actions = map[plan.Action]engine.Action{plan.Create: o.create, plan.Complete: o.complete}
 	o.Try, o.Change, o.Chores = o.try, o.change, o.chores
+	// A GroupSet that replaces whole groups goes by their pods, and waits for a word only from a stopped set that has none.
+	byPods := o.directions != nil && set.Annotations[v1alpha1.AnnotationGroupRevision] != "" && !o.Snapshot.Restart.ByParent
+	awaited := !byPods || o.directions.Stopped && len(its) == 0
 	return &engine.View{
 		Workloads: []*engine.Workload{o.Workload},
-		Urgent:    !equality.Semantic.DeepEqual(o.directions, set.Status.Acknowledged),
-		// A GroupSet that replaces whole groups goes by their pods.
-		Unhurried: o.directions != nil && set.Annotations[v1alpha1.AnnotationGroupRevision] != "" && !o.Snapshot.Restart.ByParent,
+		Urgent:    awaited && !equality.Semantic.DeepEqual(o.directions, set.Status.Acknowledged),
+		Unhurried: byPods,
 		Fill: func(object client.Object, reports []engine.Report) {
 			status := &object.(*v1alpha1.PodSet).Status
 			status.Progress, status.Selector, status.Acknowledged = reports[0].Progress, o.owner.Selector(), o.directions
