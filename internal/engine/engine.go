@@ -45,7 +45,7 @@ type Cluster struct {
 type engine struct {
 	*Cluster
 	adapter  Adapter
-	trackers trackers
+	trackers *trackers
 	// wake queues an object.
 	wake func(client.ObjectKey)
 }

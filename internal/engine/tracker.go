@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/metrics"
@@ -21,6 +22,10 @@ const (
 	// firstAudit is how long work may stand still before the cache is checked against the API server.
 	// It doubles with each check, up to the resync period.
 	firstAudit = 10 * time.Second
+	// Each such read makes the API server go through a namespace's pods, and both are called for most when it is
+	// busy already. So all objects of a kind share this many reads a second of either sort, after a burst.
+	rereadRate  = 1
+	rereadBurst = 20
 	// A pass over 2,000 pods is followed by 40 ms of rest, so that a busy workload is planned
 	// for many events at once. One of under 250 pods needs none.
 	restPerPod = 20 * time.Microsecond
@@ -34,6 +39,7 @@ type tracker struct {
 	generation int64
 	resync     time.Duration
 
+	rereads   *rereads
 	ledger    *ledger
 	writer    *Writer
 	retries   retries
@@ -44,11 +50,11 @@ type tracker struct {
 	life context.Context
 	end  context.CancelFunc
 
-	born          time.Time
-	restUntil     time.Time
-	audited       time.Time
-	auditInterval time.Duration
-	atRest        bool
+	born                 time.Time
+	restUntil            time.Time
+	audited, auditPutOff time.Time
+	auditInterval        time.Duration
+	atRest               bool
 	// follows says that the object rolls out after another.
 	follows atomic.Bool
 }
@@ -58,9 +64,22 @@ type workloadTracker struct {
 	stopwatch stopwatch
 }
 
+// rereads rations the live reads that only make up for a late or lost event. Without one, nothing is unsafe.
+type rereads struct {
+	late, audits flowcontrol.PassiveRateLimiter
+}
+
 type trackers struct {
-	mu  sync.Mutex
-	all map[client.ObjectKey]*tracker
+	rereads rereads
+	mu      sync.Mutex
+	all     map[client.ObjectKey]*tracker
+}
+
+func newTrackers() *trackers {
+	ration := func() flowcontrol.PassiveRateLimiter {
+		return flowcontrol.NewTokenBucketPassiveRateLimiter(rereadRate, rereadBurst)
+	}
+	return &trackers{rereads: rereads{late: ration(), audits: ration()}, all: map[client.ObjectKey]*tracker{}}
 }
 
 func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
@@ -70,7 +89,7 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 	if t == nil {
 		t = &tracker{
 			key: key, resync: wait.Jitter(cluster.Resync, 0.2), born: time.Now(), audited: time.Now(), auditInterval: firstAudit,
-			ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
+			rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
 		t.life, t.end = context.WithCancel(context.Background())
@@ -123,11 +142,19 @@ func (t *tracker) readiness() (delay time.Duration, afresh bool) {
 	if rest := time.Until(t.restUntil); rest > 0 {
 		return rest, false
 	}
-	owed, age := t.ledger.owed()
-	if owed && age < cachePatience {
-		return max(age/2, 5*time.Millisecond), false // the event usually comes sooner
+	switch owed, age := t.ledger.owed(); {
+	case owed && age >= cachePatience && t.rereads.late.TryAccept():
+		return 0, true
+	case owed:
+		return min(max(age/2, 5*time.Millisecond), cachePatience), false // the event usually comes sooner
+	case time.Now().Before(t.nextAudit()):
+		return 0, false
+	case t.rereads.audits.TryAccept():
+		return 0, true
+	default:
+		t.auditPutOff = time.Now().Add(wait.Jitter(firstAudit, 1))
+		return 0, false
 	}
-	return 0, owed || !time.Now().Before(t.nextAudit())
 }
 
 func (t *tracker) restAfter(view *View) {
@@ -151,8 +178,9 @@ func (t *tracker) beginAudit() {
 func (t *tracker) moved() { t.audited, t.auditInterval = time.Now(), firstAudit }
 
 func (t *tracker) nextAudit() time.Time {
+	due := t.audited.Add(min(t.auditInterval, t.resync))
 	if t.atRest {
-		return t.audited.Add(t.resync)
+		due = t.audited.Add(t.resync)
 	}
-	return t.audited.Add(min(t.auditInterval, t.resync))
+	return slices.MaxFunc([]time.Time{due, t.auditPutOff}, time.Time.Compare)
 }

@@ -30,7 +30,7 @@ type Queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // Setup adds the engine for one kind to a manager.
 func Setup(mgr manager.Manager, cluster *Cluster, adapter Adapter) error {
 	var queue atomic.Pointer[Queue]
-	e := &engine{Cluster: cluster, adapter: adapter, trackers: trackers{all: map[client.ObjectKey]*tracker{}}}
+	e := &engine{Cluster: cluster, adapter: adapter, trackers: newTrackers()}
 	e.wake = func(key client.ObjectKey) {
 		if started := queue.Load(); started != nil {
 			(*started).Add(reconcile.Request{NamespacedName: key})
