@@ -20,7 +20,6 @@ import (
 )
 
 func main() {
-	runtime.MemProfileRate = 0 // no profile is served, and its table takes 1.4 MiB
 	if err := run(os.Args[1:]); err != nil {
 		fmt.Fprintln(os.Stderr, "changeover:", strings.ReplaceAll(err.Error(), "\n", "; "))
 		os.Exit(1)
@@ -51,6 +50,9 @@ func run(args []string) error {
 		return nil
 	}
 
+	if options.ProfileAddress == "0" {
+		runtime.MemProfileRate = 0 // its table takes 1.4 MiB
+	}
 	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: options.LogLevel}))
 	log.SetLogger(logger)
 	klog.SetLogger(logger)

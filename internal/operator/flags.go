@@ -23,6 +23,7 @@ type Options struct {
 
 	LeaderElect                   bool
 	MetricsAddress, HealthAddress string
+	ProfileAddress                string
 	Resync, RetryBase, RetryMax   time.Duration
 	Workers                       int
 	QPS                           float32
@@ -43,6 +44,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.LeaderElect, "leader-elect", false, "elect one leader among several replicas; needs --operator-namespace")
 	flags.StringVar(&o.MetricsAddress, "metrics-bind-address", ":8080", "address to serve metrics on; 0 turns them off")
 	flags.StringVar(&o.HealthAddress, "health-probe-bind-address", ":8081", "address to serve /healthz and /readyz on; 0 turns them off")
+	flags.StringVar(&o.ProfileAddress, "pprof-bind-address", "0", "address to serve Go's profiles on, to anyone who can reach it; 0 turns them off")
 	flags.DurationVar(&o.Resync, "resync-period", time.Hour, "how often an object at rest is checked against the API server; no rollout's pace depends on it")
 	flags.DurationVar(&o.RetryBase, "retry-base-delay", 100*time.Millisecond, "wait before a failed write is tried again; it doubles each time")
 	flags.DurationVar(&o.RetryMax, "retry-max-delay", 5*time.Second, "longest wait before a failed write is tried again")
@@ -94,7 +96,8 @@ func (o *Options) validateNames() error {
 // validateAddresses tries each address, since the servers would fail only after the log has begun.
 func (o *Options) validateAddresses() error {
 	for flag, address := range map[string]string{
-		"metrics-bind-address": o.MetricsAddress, "health-probe-bind-address": o.HealthAddress, "webhook-bind-address": o.Webhooks.BindAddress,
+		"metrics-bind-address": o.MetricsAddress, "health-probe-bind-address": o.HealthAddress,
+		"pprof-bind-address": o.ProfileAddress, "webhook-bind-address": o.Webhooks.BindAddress,
 	} {
 		if address == "" || address == "0" {
 			continue

@@ -53,7 +53,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	options := manager.Options{
 		Scheme: scheme.Scheme, Cache: cacheOptions(o.Namespaces),
-		Metrics: metricsserver.Options{BindAddress: o.MetricsAddress}, HealthProbeBindAddress: o.HealthAddress,
+		Metrics: metricsserver.Options{BindAddress: o.MetricsAddress}, HealthProbeBindAddress: o.HealthAddress, PprofBindAddress: o.ProfileAddress,
 	}
 	fence, err := o.contend(config, &options)
 	if err != nil {

@@ -23,6 +23,7 @@ omitStages: [RequestReceived]
 rules:
 - {level: Metadata, users: [%s, %s], verbs: [create, update, patch, delete, deletecollection]}
 - {level: Metadata, users: [%s], verbs: [update, patch, delete], resources: [{resources: [pods, pods/status]}]}
+- {level: Metadata, verbs: [patch], resources: [{group: changeover.dev}, {group: apps}]}
 `, cluster.OperatorUser, cluster.StockUser, cluster.AdminUser)
 
 // auditLog is the API server's own account of writes, refused ones too.

@@ -81,12 +81,12 @@ func (b *bench) raceAndReport(ctx context.Context, turns ...[]*rollout) error {
 
 func batch(ctx context.Context, b *bench) error {
 	set := podSet(100, 0, 20, 2*time.Second, time.Second)
-	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{deployment(set)})
+	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{bare(set)}, []*rollout{deployment(set)})
 }
 
 func surge(ctx context.Context, b *bench) error {
 	set := podSet(35, 7, 0, time.Second, 3*time.Second)
-	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{gatedDeployment(set)}, []*rollout{deployment(set)})
+	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{gatedDeployment(set)}, []*rollout{bare(set)}, []*rollout{deployment(set)})
 }
 
 func quota(ctx context.Context, b *bench) error {
@@ -110,7 +110,7 @@ func checks(ctx context.Context, b *bench) error {
 	checked.Spec = append(checked.Spec, "checks: [{name: healthy, http: {port: 8080}}]")
 	var asked atomic.Int64
 	checked.runtime = workloads.Serve(8080, func(http.ResponseWriter, *http.Request, string) { asked.Add(1) })
-	all, err := b.race(ctx, []*rollout{plain}, []*rollout{checked})
+	all, err := b.race(ctx, []*rollout{plain}, []*rollout{checked}, []*rollout{bare(plain)})
 	if err != nil {
 		return err
 	} else if asked.Load() == 0 {
@@ -125,5 +125,5 @@ func workers(ctx context.Context, b *bench) error {
 	set.label, set.size, set.Spec = "PodSet with 3 workers", 4, append(set.Spec, "workers: {count: 3}")
 	groups.label, groups.size, groups.Kind = "GroupSet of 2 roles", 4, "GroupSet"
 	groups.Roles = []string{"name: prefill, replicas: 1, workers: {count: 1}", "name: decode, replicas: 1, workers: {count: 1}"}
-	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{groups})
+	return b.raceAndReport(ctx, []*rollout{set}, []*rollout{groups}, []*rollout{bare(set)})
 }

@@ -40,6 +40,8 @@ var scenarios = []scenario{
 	{"neighbours", "A small rollout beside a large one, and beside probes that time out", neighbours},
 	{"unrelated", "Pods that no policy governs, in a namespace that has one", unrelated},
 	{"many", "PodSets of 20 pods that roll at once, maxUnavailable 20%, instant start and stop", many},
+	{"operator", "The operator as the chart runs it: idle, and when the leader ends in a rollout with maxSurge 1, maxUnavailable 1", operator},
+	{"planner", "One plan over 10,000 replicas", planner},
 }
 
 // bench is one run of the command.
@@ -48,6 +50,8 @@ type bench struct {
 	plugin string
 	// shrink divides the pod counts of the large scenarios.
 	shrink int
+	// pprof is where the operator serves profiles.
+	pprof string
 	// charted holds the rollouts that have a floor, by scenario.
 	charted  []section
 	scenario scenario
@@ -56,6 +60,7 @@ type bench struct {
 func main() {
 	b := &bench{out: os.Stdout}
 	flag.IntVar(&b.shrink, "shrink", 1, "divide the pod counts of the large scenarios by this, from 1 to 50")
+	flag.StringVar(&b.pprof, "pprof", "0", "have the operator serve profiles at this address, such as 127.0.0.1:6060")
 	chart := flag.String("chart", "", "write an SVG chart of the rollouts to this file")
 	flag.Usage = usage
 	flag.Parse()

@@ -34,6 +34,8 @@ type rollout struct {
 	namespace string
 	pods      *witness.Witness
 	version   int
+	// begin sets the workload on its way to its version.
+	begin func(context.Context) error
 
 	took     time.Duration
 	seen     witness.Report
@@ -74,13 +76,24 @@ func (r *rollout) create(ctx context.Context, s *site) (err error) {
 	}
 	s.SetRuntime(r.namespace, r.runtime)
 	options := witness.Options{Size: r.size}
-	if key := map[string]string{"PodSet": v1alpha1.LabelOrdinal, "GroupSet": v1alpha1.LabelGroup}[r.Kind]; r.size > 1 {
+	if key := map[string]string{"PodSet": v1alpha1.LabelOrdinal, "GroupSet": v1alpha1.LabelGroup, "Pod": bareReplicaLabel}[r.Kind]; r.size > 1 {
 		options.Replica = func(pod *corev1.Pod) string { return pod.Labels[key] }
 	}
 	if r.pods, err = witness.Start(ctx, s.Client, r.namespace, options); err != nil {
 		return err
 	}
-	if err := s.Apply(ctx, r.namespace, r.beside+r.manifest(r.version)); err != nil {
+	r.begin = func(ctx context.Context) error { return s.Apply(ctx, r.namespace, r.manifest(r.version)) }
+	if r.Kind == "Pod" {
+		loop, err := newBareLoop(r)
+		if err != nil {
+			return err
+		}
+		r.begin = loop.run
+	}
+	if err := s.Apply(ctx, r.namespace, r.beside); err != nil {
+		return err
+	}
+	if err := r.begin(ctx); err != nil {
 		return err
 	}
 	return r.settle(ctx)
@@ -126,9 +139,8 @@ func (r *rollout) roll(ctx context.Context) error {
 		return err
 	}
 	r.version++
-	manifest := r.manifest(r.version)
 	r.pods.Reset()
-	if err := r.site.Apply(ctx, r.namespace, manifest); err != nil {
+	if err := r.begin(ctx); err != nil {
 		return err
 	}
 	if err := r.settle(ctx); err != nil {
@@ -144,9 +156,9 @@ func (r *rollout) roll(ctx context.Context) error {
 	return err
 }
 
-// reactions are known only where the operator alone replaces one workload's single pods.
+// reactions are known only where the operator or the bare loop alone replaces one workload's single pods.
 func (r *rollout) reactions() []time.Duration {
-	if r.Kind != "PodSet" || r.podCount() != r.Replicas {
+	if r.Kind != "PodSet" && r.Kind != "Pod" || r.podCount() != r.Replicas {
 		return nil
 	}
 	return r.writes.reactions(r.maxSurge, r.maxUnavailable)

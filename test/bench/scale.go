@@ -55,7 +55,8 @@ func large(ctx context.Context, b *bench) error {
 		return err
 	}
 	table(b, []*rollout{set, stock},
-		label, podCount, took, against("Against the Deployment", stock, timeOf), fewest, largest, perPod, reaction, memory, cpuShare)
+		label, podCount, took, against("Against the Deployment", stock, timeOf), fewest, largest, perPod, reaction, memory)
+	b.reportCPU([]*rollout{set, stock})
 	b.facts([2]string{"`kubectl changeover status`", seconds(status)}, [2]string{"`kubectl changeover plan`", seconds(set.forecast.took)})
 	return nil
 }
@@ -72,7 +73,8 @@ func groups(ctx context.Context, b *bench) error {
 		return err
 	}
 	timePerPod := func(r *rollout) time.Duration { return r.took / time.Duration(r.podCount()) }
-	table(b, both, label, podCount, took, against("Time per pod against the smaller", both[0], timePerPod), fewest, largest, perPod, memory, cpuShare)
+	table(b, both, label, podCount, took, against("Time per pod against the smaller", both[0], timePerPod), fewest, largest, perPod, memory)
+	b.reportCPU(both)
 	return nil
 }
 
@@ -87,7 +89,8 @@ func many(ctx context.Context, b *bench) error {
 		return err
 	}
 	table(b, both, label, podCount, took, fewest, largest, perPod, memory, cpuPerPod,
-		against("Against the smaller", both[0], (*rollout).cpuPerPod), cpuShare)
+		against("Against the smaller", both[0], (*rollout).cpuPerPod))
+	b.reportCPU(both)
 	return nil
 }
 

@@ -27,7 +27,9 @@ func (b *bench) onSite(ctx context.Context, work func(*site) error) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
+	if os.Getenv("CHANGEOVER_KEEP_LOGS") == "" {
+		defer os.RemoveAll(dir)
+	}
 	s := &site{plugin: b.plugin, audit: auditLog{dir: dir}}
 	flags, err := s.audit.flags()
 	if err != nil {
@@ -45,7 +47,7 @@ func (b *bench) onSite(ctx context.Context, work func(*site) error) error {
 		return err
 	}
 	s.metrics = fmt.Sprintf("127.0.0.1:%d", port)
-	if s.operator, err = s.StartOperator(cluster.OperatorOptions{Args: []string{"--metrics-bind-address", s.metrics}}); err != nil {
+	if s.operator, err = s.StartOperator(cluster.OperatorOptions{Args: []string{"--metrics-bind-address", s.metrics, "--pprof-bind-address", b.pprof}}); err != nil {
 		return err
 	}
 	return errors.Join(work(s), s.operator.Err())
@@ -66,12 +68,16 @@ func (s *site) ask(ctx context.Context, namespace, stdin string, args ...string)
 
 // cost is processor time, and the operator's peak of resident memory.
 type cost struct {
-	operator, controlPlane time.Duration
-	peakRSS                int64
+	operator     time.Duration
+	controlPlane map[string]time.Duration
+	peakRSS      int64
 }
 
 func (s *site) costSince(earlier cost) (cost, error) {
 	usage, err := s.operator.Usage()
 	controlPlane, planeErr := s.ControlPlaneCPU()
-	return cost{usage.CPU - earlier.operator, controlPlane - earlier.controlPlane, usage.PeakRSS}, errors.Join(err, planeErr)
+	for server := range controlPlane {
+		controlPlane[server] -= earlier.controlPlane[server]
+	}
+	return cost{usage.CPU - earlier.operator, controlPlane, usage.PeakRSS}, errors.Join(err, planeErr)
 }

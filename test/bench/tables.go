@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -71,13 +72,24 @@ var (
 	}}
 	memory    = ours("Operator's peak RSS", func(r *rollout) string { return mebibytes(r.cost.peakRSS) })
 	cpuPerPod = ours("Operator's CPU per pod", func(r *rollout) string { return milliseconds(r.cpuPerPod()) })
-	cpuShare  = rolloutColumn{"CPU: operator, control plane", func(r *rollout) string {
-		c := r.cost
-		return fmt.Sprintf("%s (%.0f%%), %s", seconds(c.operator), 100*c.operator.Seconds()/(c.operator+c.controlPlane).Seconds(), seconds(c.controlPlane))
-	}}
 )
 
 func (r *rollout) cpuPerPod() time.Duration { return r.cost.operator / time.Duration(r.podCount()) }
+
+// reportCPU says where the processor's time went.
+func (b *bench) reportCPU(rollouts []*rollout) {
+	columns := []rolloutColumn{{"CPU time", label.cell}, {"changeover", func(r *rollout) string {
+		total := r.cost.operator
+		for _, used := range r.cost.controlPlane {
+			total += used
+		}
+		return fmt.Sprintf("%s (%.0f%%)", seconds(r.cost.operator), 100*r.cost.operator.Seconds()/total.Seconds())
+	}}}
+	for _, server := range slices.Sorted(maps.Keys(rollouts[0].cost.controlPlane)) {
+		columns = append(columns, rolloutColumn{server, func(r *rollout) string { return seconds(r.cost.controlPlane[server]) }})
+	}
+	table(b, rollouts, columns...)
+}
 
 // ours is a column that stays empty for a stock controller.
 func ours(heading string, cell func(*rollout) string) rolloutColumn {

@@ -49,6 +49,8 @@ type Release struct {
 	Kubeconfig string
 	// Args are those of the Deployment's container.
 	Args []string
+	// Program stands in for the image. It is this checkout's operator by default.
+	Program string
 
 	cluster *cluster.Cluster
 }
@@ -92,5 +94,5 @@ func Installed(ctx context.Context, c *cluster.Cluster) (*Release, error) {
 // its addresses alone, which are on loopback. Further arguments override the chart's.
 func (r *Release) StartOperator(args ...string) (*cluster.Operator, error) {
 	loopback := []string{"--webhook-service=", "--webhook-bind-address=", "--metrics-bind-address=0", "--health-probe-bind-address=0"}
-	return r.cluster.StartOperator(cluster.OperatorOptions{Kubeconfig: r.Kubeconfig, Args: slices.Concat(r.Args, loopback, args)})
+	return r.cluster.StartOperator(cluster.OperatorOptions{Kubeconfig: r.Kubeconfig, Program: r.Program, Args: slices.Concat(r.Args, loopback, args)})
 }

@@ -96,19 +96,19 @@ func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 	})
 }
 
-// ControlPlaneCPU is the processor time that the four servers have used.
-func (c *Cluster) ControlPlaneCPU() (time.Duration, error) {
-	var total time.Duration
+// ControlPlaneCPU is the processor time that each of the four servers has used, by its program's name.
+func (c *Cluster) ControlPlaneCPU() (map[string]time.Duration, error) {
+	used := map[string]time.Duration{}
 	for _, p := range c.allProcesses() {
 		if p.essential {
 			usage, err := p.Usage()
 			if err != nil {
-				return 0, err
+				return nil, err
 			}
-			total += usage.CPU
+			used[filepath.Base(p.program)] = usage.CPU
 		}
 	}
-	return total, nil
+	return used, nil
 }
 
 // APIServer returns the API server's process, for a test that keeps it down a

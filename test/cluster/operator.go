@@ -11,6 +11,8 @@ import (
 type OperatorOptions struct {
 	// Kubeconfig is that of OperatorUser by default.
 	Kubeconfig string
+	// Program is this checkout's operator by default.
+	Program string
 	// Args go after the usual flags, and so override them.
 	Args []string
 }
@@ -24,16 +26,18 @@ type Operator struct {
 
 // StartOperator builds the operator, once, and starts it. Call InstallCRDs first.
 func (c *Cluster) StartOperator(options OperatorOptions) (*Operator, error) {
-	program, err := programs.Build("changeover")
-	if err != nil {
-		return nil, err
+	if options.Program == "" {
+		var err error
+		if options.Program, err = programs.Build("changeover"); err != nil {
+			return nil, err
+		}
 	}
 	port, err := FreePort()
 	if err != nil {
 		return nil, err
 	}
 	url := fmt.Sprintf("https://127.0.0.1:%d", port)
-	process, err := c.StartProcess(program, append([]string{
+	process, err := c.StartProcess(options.Program, append([]string{
 		"--kubeconfig", cmp.Or(options.Kubeconfig, c.OperatorKubeconfig),
 		"--webhook-url", url,
 		"--metrics-bind-address", "0",
