@@ -10,7 +10,7 @@ import (
 	"changeover.dev/changeover/internal/plan"
 )
 
-// eventPatience is how long an ordinary wait must last to be worth an event.
+// eventPatience is how long an ordinary wait must last, with no step taken, to be worth an event.
 const eventPatience = 5 * time.Second
 
 // announceState is silent for an object whose owner tells the story.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/pods"
@@ -142,6 +143,7 @@ func (r *Reader) Pods(ctx context.Context, q Query) ([]*pods.Pod, error) {
 	if !r.live {
 		return cached, nil
 	}
+	owners := sets.New(q.Owners...)
 	for next, more := "", true; more; more = next != "" {
 		var page corev1.PodList
 		err := r.Direct.List(ctx, &page, client.InNamespace(q.Namespace), client.MatchingLabelsSelector{Selector: q.selector()},
@@ -150,7 +152,7 @@ func (r *Reader) Pods(ctx context.Context, q Query) ([]*pods.Pod, error) {
 			return nil, err
 		}
 		for i := range page.Items {
-			if p := pods.Digest(&page.Items[i]); slices.Contains(q.Owners, p.Owner.UID) {
+			if p := pods.Digest(&page.Items[i]); owners.Has(p.Owner.UID) {
 				live = append(live, p)
 			}
 		}

@@ -175,7 +175,9 @@ func (t *tracker) beginAudit() {
 }
 
 // moved notes that work goes on, which shows that events arrive.
-func (t *tracker) moved() { t.audited, t.auditInterval = time.Now(), firstAudit }
+func (t *tracker) moved() {
+	t.audited, t.auditInterval, t.pacing.waiting = time.Now(), firstAudit, nil
+}
 
 func (t *tracker) nextAudit() time.Time {
 	due := t.audited.Add(min(t.auditInterval, t.resync))
