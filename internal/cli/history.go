@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -87,58 +85,4 @@ func drawChanges(page *screen.Page, changes []diff.Change) {
 	if len(changes) > most {
 		page.Indented(screen.Faint.Textf("and %d more", len(changes)-most))
 	}
-}
-
-func (s *session) undo() *cobra.Command {
-	var (
-		number int64
-		abort  bool
-	)
-	command := &cobra.Command{
-		Use:   "undo KIND/NAME",
-		Short: "Go back to an earlier revision",
-		Long: `Go back to an earlier revision. In mid-rollout that is the last one that every
-replica ran, and at rest the one before. Counts and settings stay as they are.`,
-		Example: `  kubectl changeover undo podset/web --abort
-  kubectl changeover undo podset/web --to-revision 1`,
-	}
-	s.editing(command, &editor{objects: oneTemplate, edit: func(ctx context.Context, target *workload.Target, object client.Object) (string, error) {
-		if abort && number != 0 {
-			return "", errors.New("--abort chooses the revision itself; leave out --to-revision")
-		}
-		census, err := workload.TakeCensus(ctx, s.cluster, target)
-		if err != nil {
-			return "", err
-		}
-		past, err := history.Read(ctx, s.cluster, census, object)
-		if err != nil {
-			return "", err
-		}
-		revision, whyNone := past.Previous(abort)
-		if number != 0 {
-			if revision, err = past.Numbered(number); err != nil {
-				return "", err
-			}
-			whyNone = fmt.Sprintf("it wants revision %d already", number)
-		}
-		if revision == nil || revision.Wanted {
-			return "has nothing to undo: " + whyNone, nil
-		}
-		return goBack(target, object, revision)
-	}})
-	command.Flags().Int64Var(&number, "to-revision", 0, "the number that history shows")
-	command.Flags().BoolVar(&abort, "abort", false, "undo only a rollout that is running; safe to repeat")
-	return command
-}
-
-func goBack(target *workload.Target, object client.Object, revision *history.Revision) (string, error) {
-	changes, err := revision.ChangesTo(object)
-	if err != nil {
-		return "", err
-	}
-	told := make([]string, len(changes))
-	for i, change := range changes {
-		told[i] = change.String()
-	}
-	return fmt.Sprintf("goes back to revision %d (%s)%s", revision.Number, firstFew(told, 3), heldBy(target, object)), revision.Restore(object)
 }

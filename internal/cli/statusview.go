@@ -110,10 +110,10 @@ func firstFew(names []string, most int) string {
 	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
 }
 
-// drawWaits shows each command once. A pod's commands are for why, which has the room.
-func drawWaits(page *screen.Page, status workload.Status, podCommands bool) {
+// offerOnce returns a function that draws the commands which it has not drawn yet.
+func offerOnce(page *screen.Page) func(commands []string) {
 	shown := map[string]bool{}
-	offer := func(commands []string) {
+	return func(commands []string) {
 		for _, command := range commands {
 			if !shown[command] {
 				shown[command] = true
@@ -121,6 +121,11 @@ func drawWaits(page *screen.Page, status workload.Status, podCommands bool) {
 			}
 		}
 	}
+}
+
+// drawWaits leaves a pod's commands to why, which has the room.
+func drawWaits(page *screen.Page, status workload.Status, podCommands bool) {
+	offer := offerOnce(page)
 	section(page, "Waiting", len(status.Waiting))
 	for _, wait := range status.Waiting {
 		page.Indented(screen.Busy.Text(wait.Reason+": "), screen.Plain.Text(withoutCommand(wait)))

@@ -75,15 +75,7 @@ func drawPod(page *screen.Page, report *workload.PodReport, title string) {
 	if report.EvictionRequested != "" {
 		page.Indented(screen.Faint.Textf("Its eviction was first asked for at %s.", report.EvictionRequested))
 	}
-	var shown []string
-	offer := func(commands []string) {
-		for _, command := range commands {
-			if !slices.Contains(shown, command) {
-				shown = append(shown, command)
-				page.Command(command)
-			}
-		}
-	}
+	offer := offerOnce(page)
 	for _, wait := range report.Waiting {
 		page.Indented(screen.Busy.Text(wait.Reason+": "), screen.Plain.Text(withoutCommand(wait)))
 		offer(wait.Commands)

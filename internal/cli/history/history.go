@@ -17,6 +17,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/diff"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/policy"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -122,7 +123,7 @@ func (h *History) readReplicaSets(ctx context.Context, c client.Reader, object c
 		return err
 	}
 	for _, set := range sets.Items {
-		number, err := strconv.ParseInt(set.Annotations["deployment.kubernetes.io/revision"], 10, 64)
+		number, err := strconv.ParseInt(set.Annotations[policy.DeploymentRevision], 10, 64)
 		if err != nil || !metav1.IsControlledBy(&set, object) {
 			continue
 		}

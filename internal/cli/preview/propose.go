@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -56,7 +55,7 @@ func Propose(ctx context.Context, c client.Client, document *unstructured.Unstru
 }
 
 // tryPods asks whether a set's templates make valid pods, which its CRD leaves to the operator.
-// Any other refusal, such as that of a full quota or for the user's rights, says nothing of the template.
+// Any other refusal, such as for a taken name, a full quota or the user's rights, says nothing of the template.
 func tryPods(ctx context.Context, dryRun client.Client, object client.Object) error {
 	if kind := workload.RefOf(object).Kind; kind != v1alpha1.KindPodSet && kind != v1alpha1.KindGroupSet {
 		return nil
@@ -71,15 +70,7 @@ func tryPods(ctx context.Context, dryRun client.Client, object client.Object) er
 			return err
 		}
 		for worker := range min(templates.Workers, 1) + 1 {
-			template := templates.Of(worker).DeepCopy()
-			pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
-			pod.Namespace, pod.GenerateName = object.GetNamespace(), object.GetName()+"-"
-			for _, claim := range templates.ClaimNames {
-				pod.Spec.Volumes = append(slices.DeleteFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == claim }), corev1.Volume{
-					Name: claim, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}},
-				})
-			}
-			if err := dryRun.Create(ctx, pod); apierrors.IsInvalid(err) {
+			if err := dryRun.Create(ctx, templates.Pod(object.GetNamespace(), object.GetName()+"-0", worker)); apierrors.IsInvalid(err) {
 				return fmt.Errorf("its pods would be refused: %w", err)
 			}
 		}
