@@ -75,7 +75,7 @@ func Run(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	if err := errors.Join(policy.SetupSweeper(mgr, cluster), reportHealth(mgr, cluster.Pods)); err != nil {
+	if err := errors.Join(policy.SetupSweeper(mgr, cluster), reportHealth(mgr, cluster.Pods), mgr.Add(newThrift())); err != nil {
 		return err
 	}
 	return explainEnd(mgr.Start(ctx))

@@ -18,6 +18,7 @@ import (
 
 const (
 	idleRest  = 30 * time.Second
+	idleWatch = time.Minute
 	handOvers = 3
 )
 
@@ -53,11 +54,16 @@ func operator(ctx context.Context, b *bench) error {
 		return err
 	}
 	time.Sleep(idleRest)
-	idle, err := in.leader.Usage()
-	if err != nil {
-		return fmt.Errorf("%w: %w", err, in.leader.Err())
+	var idle []float64
+	for range idleWatch / time.Second {
+		usage, err := in.leader.Usage()
+		if err != nil {
+			return fmt.Errorf("%w: %w", err, in.leader.Err())
+		}
+		idle = append(idle, float64(usage.RSS)/(1<<20))
+		time.Sleep(time.Second)
 	}
-	b.facts([2]string{"RSS of a leader that has been idle for " + idleRest.String(), fmt.Sprintf("%.1f MiB", float64(idle.RSS)/(1<<20))})
+	b.facts([2]string{fmt.Sprintf("RSS of an idle leader, for %s from %s after its start", idleWatch, idleRest), fmt.Sprintf("%.1f to %.1f MiB", slices.Min(idle), slices.Max(idle))})
 
 	if err := in.create(ctx, &site{Cluster: c}); err != nil {
 		return err

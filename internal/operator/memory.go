@@ -1,0 +1,48 @@
+package operator
+
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+const (
+	lull = 10 * time.Second
+	// trifle is less than a rollout allocates in that time, and the least that is worth a collection.
+	trifle = 1 << 20
+)
+
+// thrift gives memory back while the process has little to do. Left alone, Go lets the heap
+// rest at twice what is in use, and keeps the peak of the start-up or of a rollout for minutes.
+type thrift struct {
+	allocated func() uint64
+	giveBack  func()
+}
+
+func newThrift() thrift {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	return thrift{giveBack: debug.FreeOSMemory, allocated: func() uint64 {
+		metrics.Read(sample)
+		return sample[0].Value.Uint64()
+	}}
+}
+
+func (thrift) NeedLeaderElection() bool { return false }
+
+func (t thrift) Start(ctx context.Context) error {
+	var atLastLook, atLastReturn uint64
+	for looks := time.Tick(lull); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-looks:
+		}
+		now := t.allocated()
+		if now-atLastLook < trifle && now-atLastReturn > trifle {
+			t.giveBack()
+			atLastReturn = now
+		}
+		atLastLook = now
+	}
+}
