@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,6 +23,7 @@ type write struct {
 	doubtful bool
 	workload *workloadPlan
 	do       func(context.Context) error
+	done     bool
 }
 
 // apply stores what the plans must remember, then does their work.
@@ -44,7 +46,7 @@ func (r *round) apply(ctx context.Context) error {
 			steps, after = append(steps, r.steps(p)...), append(after, r.chores(p, p.after)...)
 		}
 	}
-	r.run(ctx, steps)
+	r.takeSteps(ctx, steps)
 	r.run(ctx, after)
 	r.retries.endRound()
 	return nil
@@ -69,7 +71,7 @@ func (r *round) steps(p *workloadPlan) []write {
 	}
 	podsOf, answers := p.podsByReplica(), &r.workload(p.Name).answers
 	// No dry run has tried a first replica's template, and replicas of several pods that share too little quota all stay partial.
-	doubtful := len(p.Pods) == 0 || len(p.Pods[0]) != 1
+	doubtful := !p.singlePods()
 	writes := make([]write, len(p.Steps))
 	for i, step := range p.Steps {
 		class := p.Name + "/" + string(step.Action)
@@ -95,38 +97,40 @@ func (r *round) steps(p *workloadPlan) []write {
 	return writes
 }
 
-// run does the writes, each class beside the others. It returns the workloads with a write that is not done.
+// run does the writes. It returns the workloads with a write that is not done.
 func (r *round) run(ctx context.Context, writes []write) map[*workloadPlan]bool {
-	if len(writes) == 0 {
-		return nil
-	}
+	r.send(ctx, writes)
+	return r.settle(writes, r.now)
+}
+
+// send does the writes, each class beside the others. It is safe for concurrent use.
+func (r *round) send(ctx context.Context, writes []write) {
 	classes := map[string][]*write{}
 	for i := range writes {
 		classes[writes[i].class] = append(classes[writes[i].class], &writes[i])
 	}
-	done := make(map[*write]bool, len(writes))
-	var mu sync.Mutex
 	var running sync.WaitGroup
 	for _, class := range classes {
 		running.Go(func() {
-			slowStart(r.retries.due(class, r.now), r.retries.window(class[0]), func(w *write) bool {
+			slowStart(r.retries.due(class, r.Now()), r.retries.window(class[0]), func(w *write) bool {
 				err := w.do(ctx)
 				r.retries.note(w, err, r.Cluster)
-				mu.Lock()
-				defer mu.Unlock()
-				done[w] = err == nil
-				return err == nil
+				w.done = err == nil
+				return w.done
 			})
 		})
 	}
 	running.Wait()
+}
 
+// settle notes what has become of writes that were sent, and returns the workloads with one that is not done.
+func (r *round) settle(writes []write, began time.Time) map[*workloadPlan]bool {
 	undone := map[*workloadPlan]bool{}
 	for i := range writes {
 		w := &writes[i]
-		if done[w] {
+		if w.done {
 			r.moved()
-			r.workload(w.workload.Name).stopwatch.stepped(w.action, w.replica, r.now)
+			r.workload(w.workload.Name).stopwatch.stepped(w.action, w.replica, began)
 			r.wakeAt(r.Now().Add(cachePatience)) // in case its event is lost
 			continue
 		}
@@ -143,6 +147,11 @@ func (r *round) run(ctx context.Context, writes []write) map[*workloadPlan]bool 
 // slowStart keeps window writes in flight. Each success widens the window by one and each failure narrows it,
 // so from a window of one a template that the server refuses costs one request, not a hundred.
 func slowStart(writes []*write, window int, succeeds func(*write) bool) {
+	widest := maxWrites
+	if len(writes) > maxWrites {
+		widest = steadyWrites
+	}
+	window = min(window, widest)
 	outcomes := make(chan bool)
 	for inFlight := 0; ; inFlight-- {
 		for ; inFlight < window && len(writes) > 0; inFlight++ {
@@ -153,7 +162,7 @@ func slowStart(writes []*write, window int, succeeds func(*write) bool) {
 			return
 		}
 		if <-outcomes {
-			window = min(window+1, maxWrites)
+			window = min(window+1, widest)
 		} else {
 			window /= 2
 		}

@@ -57,6 +57,8 @@ type round struct {
 	now    time.Time
 	object client.Object
 	view   *View
+	// live says that the view is the API server's, not the cache's.
+	live bool
 	// plans has one plan for each workload of the view.
 	plans []*workloadPlan
 	// due is when the next pass is needed although no event may come.
@@ -103,10 +105,14 @@ func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reco
 var errGone = errors.New("the object is gone")
 
 func (e *engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*round, error) {
-	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New()}
+	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
 	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger}
 	if afresh {
 		t.beginAudit()
+	}
+	select {
+	case <-t.stirred: // this view will show it
+	default:
 	}
 	if err := r.observe(ctx, reader); err != nil {
 		t.ledger.doubt()

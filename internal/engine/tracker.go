@@ -46,6 +46,8 @@ type tracker struct {
 	pacing    pacing
 	proof     proof
 	workloads map[string]*workloadTracker
+	// stirred tells a pass that is still writing of a pod event.
+	stirred chan struct{}
 	// life ends the object's probes when it goes.
 	life context.Context
 	end  context.CancelFunc
@@ -89,13 +91,24 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 	if t == nil {
 		t = &tracker{
 			key: key, resync: wait.Jitter(cluster.Resync, 0.2), born: time.Now(), audited: time.Now(), auditInterval: firstAudit,
-			rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
+			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
 		t.life, t.end = context.WithCancel(context.Background())
 		ts.all[key] = t
 	}
 	return t
+}
+
+func (ts *trackers) stir(key client.ObjectKey) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	if t := ts.all[key]; t != nil {
+		select {
+		case t.stirred <- struct{}{}:
+		default:
+		}
+	}
 }
 
 func (ts *trackers) in(namespace string) []*tracker {

@@ -84,7 +84,9 @@ func (e *engine) onChange(changed func(context.Context, client.Object)) handler.
 
 func (e *engine) podChanged(ctx context.Context, pod *pods.Pod) {
 	for _, name := range e.adapter.Concerned(ctx, e.Cached, pod) {
-		e.wake(client.ObjectKey{Namespace: pod.Namespace, Name: name})
+		key := client.ObjectKey{Namespace: pod.Namespace, Name: name}
+		e.wake(key)
+		e.trackers.stir(key)
 	}
 }
 

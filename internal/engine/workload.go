@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -56,7 +57,9 @@ type Workload struct {
 	Name, Namespace string
 	Snapshot        plan.Snapshot
 	// Pods holds the pods of each of the snapshot's replicas, entry first.
-	Pods        [][]*pods.Pod
+	Pods [][]*pods.Pod
+	// Composite says that a new replica has, or may have, several pods.
+	Composite   bool
 	Lens        pods.Lens
 	Application v1alpha1.Application
 	// Waits are those that the adapter knows of and the planner does not.
@@ -109,6 +112,11 @@ func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.P
 func (w *Workload) Add(replica plan.Replica, its []*pods.Pod) {
 	w.Snapshot.Replicas = append(w.Snapshot.Replicas, replica)
 	w.Pods = append(w.Pods, its)
+}
+
+// singlePods reports whether there are replicas, and each is one pod now and at the wanted revision.
+func (w *Workload) singlePods() bool {
+	return !w.Composite && len(w.Pods) > 0 && !slices.ContainsFunc(w.Pods, func(its []*pods.Pod) bool { return its[0].Size > 1 })
 }
 
 // podsByReplica returns the pods of each replica by its name.

@@ -138,7 +138,7 @@ func (o *observation) applySettings() {
 	s, spec := &o.Snapshot, &o.set.Spec
 	s.Stable, s.Wanted, s.Update = true, int(ptr.Deref(spec.Replicas, 1)), o.history.Update
 	o.SetPace(&o.rollout.Pace)
-	o.Application.Checks = spec.Checks
+	o.Application.Checks, o.Composite = spec.Checks, true
 	if o.restartsGroups() {
 		s.Restart.GracePeriod = spec.Restart.GracePeriod.Or(0)
 	}

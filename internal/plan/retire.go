@@ -20,7 +20,7 @@ func (p *planner) retire() {
 	room := p.budget.Wanted - p.countIf(p.keeper) - p.vacancies()
 	refused, explained := map[likeness]bool{}, map[Reason]bool{}
 	for _, m := range candidates {
-		if p.broken(m) && (m.fate == outdated || m.NeverReady || m.Failed || m.Incomplete || m.CrashLooping || !p.Application.hasSay()) {
+		if p.broken(m) && (m.fate == outdated || m.NeverReady || m.Failed || m.Incomplete || m.CrashLooping || !p.Application.HasSay()) {
 			p.remove(m)
 			continue
 		}
@@ -48,7 +48,8 @@ func (p *planner) retire() {
 	}
 }
 
-func (a *Application) hasSay() bool {
+// HasSay reports whether the application is asked before a replica goes.
+func (a *Application) HasSay() bool {
 	return a.Leader || len(a.Checks) > 0 || len(a.BeforeStop) > 0
 }
 

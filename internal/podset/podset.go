@@ -132,7 +132,7 @@ func (o *observation) applySettings() {
 	if spec.Restart != nil {
 		s.Restart.GracePeriod = spec.Restart.GracePeriod.Or(0)
 	}
-	o.Application = spec.Application
+	o.Application, o.Composite = spec.Application, spec.Workers != nil || o.templates.hasWorkers(s.Memory.Current)
 	if o.directions != nil {
 		o.followDirections()
 	}

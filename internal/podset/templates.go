@@ -43,6 +43,11 @@ func (t *templates) of(name string) (*revision.Templates, error) {
 	return decoded, nil
 }
 
+func (t *templates) hasWorkers(name string) bool {
+	content, _ := t.history.Content(name) // no replica is made from one that is missing
+	return content.Workers != nil
+}
+
 func (t *templates) inPlace(from string) bool {
 	return t.compare(&t.inPlaceFrom, from, (*revision.Templates).InPlaceTo)
 }

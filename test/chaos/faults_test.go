@@ -21,6 +21,7 @@ var faults = []fault{
 	{"429", onEveryThirdWrite(faultproxy.Fault{Refuse: http.StatusTooManyRequests})},
 	{"500", onEveryThirdWrite(faultproxy.Fault{Refuse: http.StatusInternalServerError})},
 	{"lost-replies", onEveryThirdWrite(faultproxy.Fault{LoseReply: true})},
+	{"slow-replies", slowReplies},
 	{"held-events", forAWhile(faultproxy.Flow{Hold: true}, false)},
 	{"lagging-events", forAWhile(faultproxy.Flow{Lag: time.Second}, false)},
 	{"dropped-events", forAWhile(faultproxy.Flow{Drop: true}, false)},
@@ -118,6 +119,15 @@ func onEveryThirdWrite(f faultproxy.Fault) func(*run) {
 		})
 		r.start()()
 	}
+}
+
+// slowReplies has the operator plan again while writes are under way that its view does not show yet.
+func slowReplies(r *run) {
+	r.proxy.SetFlow("pods", faultproxy.Flow{Lag: 200 * time.Millisecond})
+	r.proxy.OnWrite(func(write faultproxy.Request) faultproxy.Fault {
+		return faultproxy.Fault{BeforeReply: func() { time.Sleep(time.Duration(write.Write%3) * 400 * time.Millisecond) }}
+	})
+	r.start()()
 }
 
 // forAWhile disturbs the events of pods and of what owns them, from the operator's second write on.

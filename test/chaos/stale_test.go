@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -165,5 +166,32 @@ func TestEvictionAndRolloutShareOneZoneWhilePodEventsLag(t *testing.T) {
 			r.finishRollout()
 			r.checkPromises()
 		})
+	}
+}
+
+func TestSlotsAreRefilledWhileAnotherWriteHangs(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, path{name: "hung-write", Workload: app("PodSet", 6, "rollout: {maxUnavailable: 2}"), fewest: 4, largest: 6})
+	r.begin()
+	answer, once := make(chan struct{}), sync.Once{}
+	release := sync.OnceFunc(func() { close(answer) })
+	defer release()
+	var hungAt atomic.Int64
+	r.proxy.OnWrite(func(write faultproxy.Request) (f faultproxy.Fault) {
+		if write.Method == http.MethodDelete {
+			once.Do(func() { f.BeforeReply = func() { hungAt.Store(int64(len(r.proxy.Requests()))); <-answer } })
+		}
+		return f
+	})
+	r.apply(r.Manifest("v2"))
+	r.await("a second wave", func() bool { return len(r.pods.Events(witness.Created)) > 2 })
+	// Had the operator given the write up, it would have read the set afresh.
+	if slices.ContainsFunc(r.proxy.Requests()[hungAt.Load():], func(q faultproxy.Request) bool { return q.Name == "app" && q.Method == http.MethodGet }) {
+		t.Error("the rollout went on only once the write had timed out")
+	}
+	release()
+	r.finishRollout()
+	if r.checkPromises(); len(r.pods.Events(witness.Created)) != r.Replicas {
+		t.Errorf("it created %v", r.pods.Names(witness.Created))
 	}
 }
