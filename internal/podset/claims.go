@@ -93,6 +93,10 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 	for _, its := range o.Pods {
 		running[its[0].Ordinal] = true
 	}
+	// A surge replica may return in the very plan that finds it gone, and takes its claim up again.
+	for _, step := range p.Steps {
+		running[step.Ordinal] = running[step.Ordinal] || step.Action == plan.Create
+	}
 	homes := o.Snapshot.HomesOf(max(p.Budget.Wanted, int(ptr.Deref(o.Spec.Replicas, 1)))) // a stopped group is not scaled in
 	for i := range o.claims {
 		claim := &o.claims[i]
