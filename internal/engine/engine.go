@@ -105,22 +105,45 @@ func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reco
 var errGone = errors.New("the object is gone")
 
 func (e *engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*round, error) {
-	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
-	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger}
 	if afresh {
 		t.beginAudit()
 	}
+	r, err := e.observe(ctx, t, afresh)
+	if err != nil {
+		t.ledger.doubt()
+		return nil, err
+	}
+	t.follow(r.object, r.view)
+	for _, w := range r.view.Workloads {
+		t.workload(w.Name).stopwatch.observe(w.Snapshot.Replicas, r.now)
+	}
+	r.plan()
+	return r, nil
+}
+
+func (e *engine) observe(ctx context.Context, t *tracker, afresh bool) (*round, error) {
 	select {
 	case <-t.stirred: // this view will show it
 	default:
 	}
-	if err := r.observe(ctx, reader); err != nil {
-		t.ledger.doubt()
+	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
+	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger}
+	err := reader.Get(ctx, r.key, r.object)
+	if apierrors.IsNotFound(err) || err == nil && r.object.GetDeletionTimestamp() != nil {
+		return nil, errGone
+	} else if err != nil {
 		return nil, err
 	}
+	r.view, err = Observe(ctx, r.adapter, reader, r.object)
+	if wait, isWait := errors.AsType[*plan.Wait](err); isWait {
+		r.view, err = &View{Waits: []plan.Wait{*wait}}, nil
+	}
+	return r, err
+}
+
+func (r *round) plan() {
 	for _, w := range r.view.Workloads {
-		t.workload(w.Name).stopwatch.observe(w.Snapshot.Replicas, r.now)
-		w.Snapshot.Answers = t.workload(w.Name).answers.known(w, r.now)
+		w.Snapshot.Answers = r.workload(w.Name).answers.known(w, r.now)
 		p := &workloadPlan{Workload: w, Plan: plan.Next(&w.Snapshot, r.now)}
 		if w.Chores != nil {
 			p.before, p.after = w.Chores(&p.Plan)
@@ -130,25 +153,7 @@ func (e *engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*
 		r.wakeAt(p.Wake, w.Lens.Wake)
 	}
 	r.wakeAt(r.view.Wake)
-	t.restAfter(r.view)
-	return r, nil
-}
-
-func (r *round) observe(ctx context.Context, reader *Reader) error {
-	err := reader.Get(ctx, r.key, r.object)
-	if apierrors.IsNotFound(err) || err == nil && r.object.GetDeletionTimestamp() != nil {
-		return errGone
-	} else if err != nil {
-		return err
-	}
-	r.view, err = Observe(ctx, r.adapter, reader, r.object)
-	if wait, isWait := errors.AsType[*plan.Wait](err); isWait {
-		r.view, err = &View{Waits: []plan.Wait{*wait}}, nil
-	}
-	if err == nil {
-		r.follow(r.object, r.view)
-	}
-	return err
+	r.restAfter(r.view)
 }
 
 // acts reports whether the round would do more than describe what it saw.

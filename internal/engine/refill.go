@@ -54,10 +54,11 @@ func (r *round) planAgain(ctx context.Context, sent []plan.Step) *round {
 	if r.ledger.doubted() || time.Now().Before(r.restUntil) {
 		return nil
 	}
-	later, err := r.observeAndPlan(ctx, r.tracker, false)
-	if err != nil || later.object.GetResourceVersion() != r.object.GetResourceVersion() || len(later.plans) != 1 {
+	later, err := r.observe(ctx, r.tracker, false)
+	if err != nil || later.object.GetResourceVersion() != r.object.GetResourceVersion() || len(later.view.Workloads) != 1 {
 		return nil // the next pass sees to it
 	}
+	later.plan()
 	p := later.plans[0]
 	if p.Record || !p.refillable() {
 		return nil
@@ -65,12 +66,16 @@ func (r *round) planAgain(ctx context.Context, sent []plan.Step) *round {
 	if p.Steps = beyond(sent, p.Steps, p.Snapshot.Replicas); len(p.Steps) == 0 || len(sent)+len(p.Steps) > maxRefill {
 		return nil
 	}
+	// This pass may yet store that an ordinal is used, and then a create whose reply is lost would be made again under another.
+	if slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Action == plan.Create && s.Ordinal < r.plans[0].Memory.Next }) {
+		return nil
+	}
 	return later
 }
 
 // refillable reports whether each step is one write, which a view shows wholly or not at all, and rests on that view alone.
 func (p *workloadPlan) refillable() bool {
-	return len(p.Steps) < maxRefill && len(p.before) == 0 && !p.Snapshot.Application.HasSay() && p.singlePods() &&
+	return len(p.Steps) < maxRefill && len(p.before)+len(p.after) == 0 && !p.Snapshot.Application.HasSay() && p.singlePods() &&
 		!slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Action != plan.Create && s.Action != plan.Remove })
 }
 

@@ -46,7 +46,8 @@ func (r *round) report(ctx context.Context, record bool) error {
 	}
 	before, after := r.adapter.Status(r.object), r.adapter.Status(described)
 	changed := turned(before, after)
-	if !record && !r.view.Urgent && !r.statusDue(changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop()) {
+	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.view.News || r.timedFirstStop()
+	if !record && !r.view.Urgent && !r.statusDue(news) {
 		return nil
 	}
 	// The reply has the new version, but the object keeps our own encoding, so that the next comparison is of like with like.

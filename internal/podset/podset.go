@@ -104,10 +104,11 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 	o.Try, o.Change, o.Chores = o.try, o.change, o.chores
 	// A GroupSet that replaces whole groups goes by their pods, and waits for a word only from a stopped set that has none.
 	byPods := o.directions != nil && set.Annotations[v1alpha1.AnnotationGroupRevision] != "" && !o.Snapshot.Restart.ByParent
-	awaited := !byPods || o.directions.Stopped && len(its) == 0
+	unacknowledged := !equality.Semantic.DeepEqual(o.directions, set.Status.Acknowledged)
 	return &engine.View{
 		Workloads: []*engine.Workload{o.Workload},
-		Urgent:    awaited && !equality.Semantic.DeepEqual(o.directions, set.Status.Acknowledged),
+		News:      unacknowledged,
+		Urgent:    unacknowledged && (!byPods || o.directions.Stopped && len(its) == 0),
 		Unhurried: byPods,
 		Fill: func(object client.Object, reports []engine.Report) {
 			status := &object.(*v1alpha1.PodSet).Status
