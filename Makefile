@@ -7,7 +7,7 @@ DIST ?= dist
 DIST_URL ?= https://downloads.example/changeover/$(VERSION)
 
 .PHONY: image dist chart test-artifacts
-.PHONY: help build test soak mutants generate lint cluster cluster-down demo bench chaos picture control-plane
+.PHONY: help build test soak fuzz mutants generate lint cluster cluster-down demo bench chaos picture control-plane
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,6 +23,10 @@ test: control-plane ## Run all tests; ARGS go to go test
 
 soak: ## Simulate a million random rollouts with faults; ARGS may set -soak and -seed
 	go test ./internal/sim -run Soak -v -timeout 0 -soak 1000000 $(ARGS)
+
+fuzz: ## Run each fuzz target for FUZZ_TIME, 30s by default
+	grep -rEo '^func Fuzz\w+' --include='*_test.go' api internal | while IFS=': ' read -r file _ name; do \
+		go test -vet=off -run '^$$' -fuzz "^$$name$$" -fuzztime $(or $(FUZZ_TIME),30s) "./$${file%/*}" || exit; done
 
 mutants: ## Show that the tests catch each deliberate fault; ARGS may be -run PATTERN
 	go run ./test/mutants $(ARGS)
