@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -39,6 +40,9 @@ type Cluster struct {
 	Resync time.Duration
 	// A refused write is tried again after RetryBase, doubling up to RetryMax.
 	RetryBase, RetryMax time.Duration
+
+	// engines are by the type of their objects.
+	engines map[reflect.Type]*engine
 }
 
 // engine reconciles the objects of one kind.
@@ -127,7 +131,7 @@ func (e *engine) observe(ctx context.Context, t *tracker, afresh bool) (*round, 
 	default:
 	}
 	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
-	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger}
+	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger, suspect: e.suspect}
 	err := reader.Get(ctx, r.key, r.object)
 	if apierrors.IsNotFound(err) || err == nil && r.object.GetDeletionTimestamp() != nil {
 		return nil, errGone

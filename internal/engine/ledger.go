@@ -91,8 +91,8 @@ func (l *ledger) expectChange(find lookup, from string) {
 	})
 }
 
-// expectDifferences makes the cache catch up with a live read. The cache must have been read first.
-func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T) lookup) {
+// expectDifferences makes the cache catch up with a live read, and returns what it has wrong. It must have been read first.
+func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T) lookup) (wrong []T) {
 	stale := make(map[types.UID]T, len(cached))
 	for _, object := range cached {
 		stale[object.GetUID()] = object
@@ -100,12 +100,15 @@ func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T
 	for _, object := range live {
 		if known, found := stale[object.GetUID()]; !found || known.GetResourceVersion() != object.GetResourceVersion() {
 			l.expectVersion(find(object), object)
+			wrong = append(wrong, object)
 		}
 		delete(stale, object.GetUID())
 	}
 	for _, object := range stale {
 		l.expectChange(find(object), object.GetResourceVersion())
+		wrong = append(wrong, object)
 	}
+	return wrong
 }
 
 // owed reports whether the cache is behind, and for how long it has been.

@@ -42,6 +42,8 @@ type Reader struct {
 	live bool
 	// ledger hears, in a live read, of all that the cache has yet to learn.
 	ledger *ledger
+	// suspect hears of each listed object that the cache has wrong.
+	suspect func(client.Object)
 
 	ctx     context.Context
 	nodes   map[string]*corev1.Node
@@ -117,7 +119,9 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, q Query) erro
 		return err
 	}
 	if r.ledger != nil {
-		expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.object)
+		for _, object := range expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.object) {
+			r.suspect(object)
+		}
 	}
 	return nil
 }

@@ -57,6 +57,8 @@ type tracker struct {
 	audited, auditPutOff time.Time
 	auditInterval        time.Duration
 	atRest               bool
+	// suspected says that another object's live read has found the cache wrong about this one.
+	suspected atomic.Bool
 	// follows says that the object rolls out after another.
 	follows atomic.Bool
 }
@@ -184,6 +186,7 @@ func (t *tracker) restAfter(view *View) {
 
 func (t *tracker) beginAudit() {
 	t.ledger.reset()
+	t.suspected.Store(false)
 	t.audited, t.auditInterval = time.Now(), min(2*t.auditInterval, t.resync)
 }
 
@@ -194,7 +197,9 @@ func (t *tracker) moved() {
 
 func (t *tracker) nextAudit() time.Time {
 	due := t.audited.Add(min(t.auditInterval, t.resync))
-	if t.atRest {
+	if t.suspected.Load() {
+		due = t.audited
+	} else if t.atRest {
 		due = t.audited.Add(t.resync)
 	}
 	return slices.MaxFunc([]time.Time{due, t.auditPutOff}, time.Time.Compare)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"reflect"
 	"strings"
 	"sync/atomic"
 
@@ -36,6 +37,10 @@ func Setup(mgr manager.Manager, cluster *Cluster, adapter Adapter) error {
 			(*started).Add(reconcile.Request{NamespacedName: key})
 		}
 	}
+	if cluster.engines == nil {
+		cluster.engines = map[reflect.Type]*engine{}
+	}
+	cluster.engines[reflect.TypeOf(adapter.New())] = e
 	b := builder.ControllerManagedBy(mgr).Named(strings.ToLower(adapter.Kind())).For(adapter.New()).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: cluster.Workers,
@@ -68,6 +73,15 @@ func (c *Cluster) WatchPods(ctx context.Context, changed func(*pods.Pod)) error 
 			changed(before)
 		}
 	})
+}
+
+// suspect has an object's own engine read it afresh. A PodSet at rest would otherwise
+// never learn of directions whose event was lost, and its GroupSet would wait for good.
+func (c *Cluster) suspect(object client.Object) {
+	if e, key := c.engines[reflect.TypeOf(object)], client.ObjectKeyFromObject(object); e != nil {
+		e.trackers.of(key, c).suspected.Store(true)
+		e.wake(key)
+	}
 }
 
 func (e *engine) onChange(changed func(context.Context, client.Object)) handler.EventHandler {

@@ -54,7 +54,8 @@ func TestPaths(t *testing.T) {
 				}
 			}
 			for j, f := range faults {
-				if *all || j == dealt[i] {
+				// Only in a GroupSet does one of our objects wait for an event that another must get.
+				if *all || j == dealt[i] || f.name == "dropped-events" && p.name == "unit-group" {
 					try(f)
 				}
 			}

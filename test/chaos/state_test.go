@@ -46,7 +46,7 @@ func (r *run) state() []string {
 	var lines []string
 	// A ReplicaSet may or may not be quick enough to make a gated pod before its count is restored.
 	if r.Kind != "ReplicaSet" {
-		lines = append(lines, fmt.Sprintf("%d pods created, %d deleted", len(r.pods.Events(witness.Created)), len(r.pods.Events(witness.Deleted))))
+		lines = append(lines, fmt.Sprintf("%d pods created, %d deleted", r.count(witness.Created), r.count(witness.Deleted)))
 	}
 	for _, object := range r.objects() {
 		name := object.GetName()
@@ -64,6 +64,16 @@ func (r *run) state() []string {
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+// count leaves out the workers whose entry a crash kept from being created. Once they are Ready, the next
+// process cannot tell them from workers that have lost their entry, and makes the replica afresh.
+func (r *run) count(kind witness.Kind) int {
+	created := r.pods.Names(witness.Created)
+	return len(slices.DeleteFunc(r.pods.Names(kind), func(name string) bool {
+		entry, isWorker := strings.CutSuffix(name, "-w1")
+		return isWorker && slices.Contains(created, name) && !slices.Contains(created, entry)
+	}))
 }
 
 // lasting names the fields that owe nothing to timing. The others lead to them.
