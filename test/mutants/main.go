@@ -95,7 +95,8 @@ func try(f fault, scratch string) (string, error) {
 }
 
 func goTest(arguments string, environment ...string) (string, error) {
-	command := exec.Command("go", append([]string{"test", "-vet=off", "-failfast"}, strings.Fields(arguments)...)...)
+	// Go's test cache cannot see a fault in a program that a test builds.
+	command := exec.Command("go", append([]string{"test", "-count=1", "-vet=off", "-failfast"}, strings.Fields(arguments)...)...)
 	command.Env = append(os.Environ(), environment...)
 	output, err := command.CombinedOutput()
 	return string(output), err
