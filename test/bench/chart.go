@@ -34,7 +34,7 @@ var chartTemplate = template.Must(template.New("chart").Parse(
 <path d="M{{$.Unit}} 0v22" stroke="#111" stroke-dasharray="3 2"/><text x="{{.TextX}}" dx="6" y="14">{{.Text}}</text></g>{{end}}
 {{- end}}</g>
 {{- end}}
-<text x="12" y="{{.Height}}" dy="-12" fill="#555">Blue: with Changeover. Grey: a stock controller alone. The dashed line is 1×; a time below it is bought by breaking the budget.</text>
+<text x="12" y="{{.Height}}" dy="-12" fill="#555">Blue: with Changeover. Grey: without it. The dashed line is 1×; a time below it is bought by breaking the budget.</text>
 </svg>
 `))
 
