@@ -112,7 +112,9 @@ func (r *round) send(ctx context.Context, writes []write) {
 	var running sync.WaitGroup
 	for _, class := range classes {
 		running.Go(func() {
-			slowStart(r.retries.due(class, r.Now()), r.retries.window(class[0]), func(w *write) bool {
+			widest := func() int { return r.traffic.width(r.tracker, len(class)) }
+			slowStart(r.retries.due(class, r.Now()), r.retries.window(class[0]), widest, func(w *write) bool {
+				r.traffic.note(r.tracker)
 				err := w.do(ctx)
 				r.retries.note(w, err, r.Cluster)
 				w.done = err == nil
@@ -146,12 +148,8 @@ func (r *round) settle(writes []write, began time.Time) map[*workloadPlan]bool {
 
 // slowStart keeps window writes in flight. Each success widens the window by one and each failure narrows it,
 // so from a window of one a template that the server refuses costs one request, not a hundred.
-func slowStart(writes []*write, window int, succeeds func(*write) bool) {
-	widest := maxWrites
-	if len(writes) > maxWrites {
-		widest = steadyWrites
-	}
-	window = min(window, widest)
+func slowStart(writes []*write, window int, widest func() int, succeeds func(*write) bool) {
+	window = min(window, widest())
 	outcomes := make(chan bool)
 	for inFlight := 0; ; inFlight-- {
 		for ; inFlight < window && len(writes) > 0; inFlight++ {
@@ -162,7 +160,7 @@ func slowStart(writes []*write, window int, succeeds func(*write) bool) {
 			return
 		}
 		if <-outcomes {
-			window = min(window+1, widest)
+			window = min(window+1, widest())
 		} else {
 			window /= 2
 		}

@@ -43,6 +43,7 @@ type Cluster struct {
 
 	// engines are by the type of their objects.
 	engines map[reflect.Type]*engine
+	traffic traffic
 }
 
 // engine reconciles the objects of one kind.

@@ -17,10 +17,9 @@ import (
 )
 
 const (
-	// maxWrites bounds the requests that one object has in flight. A batch of more goes steadyWrites at a time: at 10 ms
-	// each, 8 already pass the default API rate, and more only queue in the API server ahead of other people's.
+	// maxWrites bounds the requests that one object has in flight. More only queue in a busy API server,
+	// which then drops its slowest watchers.
 	maxWrites    = 32
-	steadyWrites = 8
 	writeTimeout = 30 * time.Second
 )
 

@@ -132,6 +132,7 @@ func neighbours(ctx context.Context, b *bench) error {
 		if err := s.Apply(ctx, hung.namespace, hung.manifest(0)); err != nil {
 			return err
 		}
+		time.Sleep(6 * time.Second) // so that the large rollout begins at full width
 		if err := s.Apply(ctx, huge.namespace, huge.manifest(1)); err != nil {
 			return err
 		}

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"sync"
+	"time"
+)
+
+const (
+	// A batch of more than maxWrites keeps a small API server and the scheduler busy for seconds, and others queue
+	// behind it. So it goes sharedWrites at a time while another object has written within trafficMemory.
+	sharedWrites  = 4
+	trafficMemory = 5 * time.Second
+)
+
+// traffic knows when the last two objects to write did so.
+type traffic struct {
+	mu               sync.Mutex
+	latest           *tracker
+	latestAt, prevAt time.Time
+}
+
+func (tr *traffic) note(t *tracker) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	if tr.latest != t {
+		tr.latest, tr.prevAt = t, tr.latestAt
+	}
+	tr.latestAt = time.Now()
+}
+
+// width is how many writes of a batch an object may have in flight now.
+func (tr *traffic) width(t *tracker, batch int) int {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	other := tr.latestAt
+	if tr.latest == t {
+		other = tr.prevAt
+	}
+	if batch > maxWrites && time.Since(other) < trafficMemory {
+		return sharedWrites
+	}
+	return maxWrites
+}

@@ -1,0 +1,27 @@
+package engine
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestALargeBatchMakesWayWhileAnotherObjectWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		tr, large, small := &traffic{}, &tracker{}, &tracker{}
+		want := func(when string, width int) {
+			if got := tr.width(large, 400); got != width || tr.width(small, 2) != maxWrites {
+				t.Errorf("%s the widths are %d and %d, want %d and %d", when, got, tr.width(small, 2), width, maxWrites)
+			}
+		}
+		tr.note(large)
+		want("alone", maxWrites)
+		tr.note(small)
+		want("once the other has written", sharedWrites)
+		tr.note(large)
+		tr.note(large)
+		want("in its next batches", sharedWrites)
+		time.Sleep(trafficMemory)
+		want("once the other is quiet", maxWrites)
+	})
+}
