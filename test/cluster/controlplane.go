@@ -115,10 +115,6 @@ func (c *Cluster) ControlPlaneCPU() (map[string]time.Duration, error) {
 // while. RestartAPIServer brings it back.
 func (c *Cluster) APIServer() *Process { return c.apiServer }
 
-// Etcd returns etcd's process, for a test that keeps it down a while.
-// RestartEtcd brings it back.
-func (c *Cluster) Etcd() *Process { return c.etcd }
-
 // RestartAPIServer kills the API server and waits until a new one serves at the same address.
 func (c *Cluster) RestartAPIServer(ctx context.Context) error { return c.restart(ctx, c.apiServer) }
 

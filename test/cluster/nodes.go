@@ -100,15 +100,6 @@ func (c *Cluster) ReconnectNode(ctx context.Context, name string) error {
 	return c.setReachable(ctx, name, true)
 }
 
-// DeleteNode disconnects a node and deletes it. The controller manager collects
-// its pods about a minute later.
-func (c *Cluster) DeleteNode(ctx context.Context, name string) error {
-	if err := c.DisconnectNode(ctx, name); err != nil {
-		return err
-	}
-	return c.Client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{})
-}
-
 func (c *Cluster) setReachable(ctx context.Context, name string, reachable bool) error {
 	nodes := c.Client.CoreV1().Nodes()
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
