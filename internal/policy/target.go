@@ -76,7 +76,8 @@ func claimants(policies []v1alpha1.RolloutPolicy, workload client.Object) []*v1a
 	return found
 }
 
-// governor returns the policy that has taken a workload on, or nil.
+// governor returns the policy that has taken a workload on, or nil. One whose status is behind its spec is taken
+// to have: the status that says Ready may reach a user, and so an eviction reach us, before it reaches our cache.
 func governor(policies []v1alpha1.RolloutPolicy, workload client.Object) *v1alpha1.RolloutPolicy {
 	if workload == nil {
 		return nil
@@ -84,6 +85,9 @@ func governor(policies []v1alpha1.RolloutPolicy, workload client.Object) *v1alph
 	all := claimants(policies, workload)
 	if i := slices.IndexFunc(all, func(policy *v1alpha1.RolloutPolicy) bool { return lists(policy, workload) }); i >= 0 {
 		return all[i]
+	}
+	if len(all) > 0 && all[0].Status.ObservedGeneration < all[0].Generation {
+		return all[0]
 	}
 	return nil
 }
