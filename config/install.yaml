@@ -2641,6 +2641,10 @@ spec:
                   stopped:
                     description: Stopped says that the PodSet is to run no pods.
                     type: boolean
+                  whole:
+                    description: Whole says that the group is updated only as a whole,
+                      so the PodSet keeps no revisions of its own.
+                    type: boolean
                 type: object
               availableReplicas:
                 description: AvailableReplicas are those that count towards the budget.

@@ -24,5 +24,6 @@ func (s *PodSet) Directions() *Directions {
 		Incarnation: incarnation,
 		Stopped:     s.Annotations[AnnotationStopped] == "true",
 		Granted:     s.Annotations[AnnotationGranted] == "true",
+		Whole:       s.Annotations[AnnotationGroupRevision] != "",
 	}
 }

@@ -84,7 +84,8 @@ const (
 	AnnotationGranted = "changeover.dev/granted"
 	// AnnotationStopped tells the PodSet to run no pods.
 	AnnotationStopped = "changeover.dev/stopped"
-	// AnnotationIncarnation counts how often the PodSet's group has been started.
+	// AnnotationIncarnation counts how often the PodSet's group has been started. Its pods carry the count
+	// that they were made under, and those of an earlier one go before the group makes any more.
 	AnnotationIncarnation = "changeover.dev/incarnation"
 	// AnnotationGroupRevision names the GroupSet revision that the PodSet runs.
 	AnnotationGroupRevision = "changeover.dev/group-revision"

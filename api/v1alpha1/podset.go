@@ -183,6 +183,9 @@ type Directions struct {
 	// Granted says that it may update and drain its replicas.
 	// +optional
 	Granted bool `json:"granted,omitempty"`
+	// Whole says that the group is updated only as a whole, so the PodSet keeps no revisions of its own.
+	// +optional
+	Whole bool `json:"whole,omitempty"`
 }
 
 // PodSetList is a list of PodSets.

@@ -39,7 +39,7 @@ func (r *round) announceWaits(s summary) {
 			kind, due = corev1.EventTypeWarning, since
 		}
 		switch {
-		case p.announced[w.Reason]:
+		case p.announced[w.Reason], r.view.Haste == Unhurried && !troubling(w.Reason):
 		case r.now.Before(due):
 			r.wakeAt(due)
 		default:

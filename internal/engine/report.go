@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -14,24 +13,6 @@ import (
 	"changeover.dev/changeover/internal/plan"
 )
 
-const (
-	// A status that differs only in its numbers is written after statusSettle, twice in a row
-	// and then once every statusInterval: a 20 s rollout of 35 pods writes it 9 times, not 140.
-	statusSettle   = 300 * time.Millisecond
-	statusInterval = 4 * time.Second
-)
-
-// pacing spaces out an object's status writes and events.
-type pacing struct {
-	// dirty is since when the stored status has been behind, and slot is the earliest time for an ordinary write.
-	dirty, slot time.Time
-	// news says that it is behind by more than numbers.
-	news bool
-	// waiting holds since when each reason has been waited for, and announced those that have had their event.
-	waiting   map[plan.Reason]time.Time
-	announced map[plan.Reason]bool
-}
-
 // report writes status where it has changed. With record, the plans' memory must be stored when it returns.
 func (r *round) report(ctx context.Context, record bool) error {
 	described, s := r.describe()
@@ -41,14 +22,17 @@ func (r *round) report(ctx context.Context, record bool) error {
 		r.announceWaits(s)
 	}
 	if equality.Semantic.DeepEqual(described, r.object) {
-		r.pacing.dirty = time.Time{}
+		r.pacing.caughtUp()
 		return nil
 	}
 	before, after := r.adapter.Status(r.object), r.adapter.Status(described)
 	changed := turned(before, after)
-	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.view.News || r.timedFirstStop()
-	if !record && !r.view.Urgent && !r.statusDue(news) {
-		return nil
+	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop()
+	if !record {
+		if due := r.pacing.due(r.view.Haste, s, news, r.now); r.now.Before(due) {
+			r.wakeAt(due)
+			return nil
+		}
 	}
 	// The reply has the new version, but the object keeps our own encoding, so that the next comparison is of like with like.
 	sent := described.DeepCopyObject().(client.Object)
@@ -56,7 +40,8 @@ func (r *round) report(ctx context.Context, record bool) error {
 		return err
 	}
 	described.SetResourceVersion(sent.GetResourceVersion())
-	r.object, r.pacing.dirty = described, time.Time{}
+	r.object = described
+	r.pacing.caughtUp()
 	if changed {
 		r.announceState(ctx, s)
 	}
@@ -78,37 +63,6 @@ func (r *round) timedFirstStop() bool {
 	return slices.ContainsFunc(r.plans, func(p *workloadPlan) bool {
 		return r.workload(p.Name).stopwatch.stop.known && (p.stored.Timings == nil || p.stored.Timings.StopMilliseconds == nil)
 	})
-}
-
-// statusDue reports whether a changed status is written now. News is more than a change of numbers.
-func (r *round) statusDue(news bool) bool {
-	p := &r.pacing
-	if news && !r.view.Unhurried {
-		return true
-	}
-	if p.dirty.IsZero() || news && !p.news {
-		p.dirty = r.now
-	}
-	p.news = news
-	due := p.dirty.Add(statusSettle)
-	if r.view.Unhurried && !news {
-		due = p.dirty.Add(statusInterval / 2)
-	}
-	if !news && p.slot.After(due) {
-		due = p.slot
-	}
-	if r.now.Before(due) {
-		r.wakeAt(due)
-		return false
-	}
-	if news {
-		return true
-	}
-	if earliest := r.now.Add(-statusInterval); p.slot.Before(earliest) {
-		p.slot = earliest
-	}
-	p.slot = p.slot.Add(statusInterval)
-	return true
 }
 
 func (r *round) measure(s summary) {

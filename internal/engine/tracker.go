@@ -202,5 +202,5 @@ func (t *tracker) nextAudit() time.Time {
 	} else if t.atRest {
 		due = t.audited.Add(t.resync)
 	}
-	return slices.MaxFunc([]time.Time{due, t.auditPutOff}, time.Time.Compare)
+	return latest(due, t.auditPutOff)
 }

@@ -39,13 +39,8 @@ type View struct {
 	// Wake is when to look again although no event will say so.
 	Wake time.Time
 	// Fill writes the kind's own part of status, given a report for each workload.
-	Fill func(object client.Object, reports []Report)
-	// News says that the kind's own part of status is behind by more than numbers.
-	News bool
-	// Urgent says that another controller waits for this status.
-	Urgent bool
-	// Unhurried says that nobody does, even for a change of state. Then it stays out of the way of the pods' own writes.
-	Unhurried bool
+	Fill  func(object client.Object, reports []Report)
+	Haste Haste
 }
 
 // Report is what status says of one workload.

@@ -99,7 +99,7 @@ func (p *part) waits() []plan.Wait {
 		}
 	}
 	if len(waits) == 0 && !p.wantsGrant() {
-		state := "its latest change has not been acted on yet"
+		state := "its status does not show its latest change yet"
 		if ready := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReady); ready != nil && p.heard() {
 			state = ready.Message
 		}

@@ -14,7 +14,7 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// mixedRevision stands for a group that is on its way back to the current revision.
+// mixedRevision stands for a group that runs neither the current revision nor the wanted one.
 const mixedRevision = "mixed"
 
 // observeGroup reads a group as one replica. Readiness comes from the pods, which are sooner than any status.
@@ -30,18 +30,27 @@ func (o *observation) observeGroup(g *group) {
 	g.revision = o.revisionOf(g)
 	r.ID, r.Ordinal, r.Revision = fmt.Sprintf("%s/%d", r.Name, g.incarnation), g.ordinal, g.revision
 
-	if r.Terminating = g.stopping(); r.Terminating {
-		for _, p := range g.parts {
-			if !p.told.Stopped {
-				o.keep("stop PodSet "+p.Name, p, o.halted(p, p.told.Incarnation))
-			}
+	stopping := g.stopping()
+	for _, p := range g.parts { // a crash may have come between the writes that stop or renew the group
+		if !p.told.Stopped && (stopping || p.told.Incarnation < g.incarnation && pods.Superseded(p.pods, g.incarnation)) {
+			o.keep("stop PodSet "+p.Name, p, o.halted(p, p.told.Incarnation))
 		}
-		if r.Ready = false; slices.ContainsFunc(g.parts, func(p *part) bool { return !p.idle() }) {
+	}
+	renewed := pods.Superseded(all, g.incarnation)
+	if renewed {
+		r.Revision = o.revisionLeft(g)
+	}
+	if r.Terminating = stopping || renewed; r.Terminating {
+		if r.Ready = false; !stopping {
+			r.Renewal = g.revision
+		}
+		if slices.ContainsFunc(g.parts, func(p *part) bool { return !p.idle() }) {
 			o.Add(r, all)
 		}
 		return
 	}
 	r.Finished, r.Abandoned, r.InPlace = false, time.Time{}, plan.InPlace{}
+	r.Renewable = !o.byRole && pods.Superseded(all, g.incarnation+1)
 	roles := o.rolesOf(g)
 	o.judgeReadiness(g, roles, &r)
 	o.observeParts(g, roles, &r)
@@ -66,6 +75,22 @@ func (o *observation) revisionOf(g *group) string {
 		}
 	}
 	return o.history.Update
+}
+
+// revisionLeft tells whether the old pods of a renewed group run the current revision, which a partition may yet protect.
+// Its PodSets have the next one already.
+func (o *observation) revisionLeft(g *group) string {
+	current := o.content(o.Snapshot.Memory.Current)
+	if current == nil {
+		return mixedRevision
+	}
+	for _, p := range g.parts {
+		role := current.Role(p.role)
+		if len(p.pods) > 0 && (role == nil || p.pods[0].Revision != revision.Name(p.Name, role.Replica)) {
+			return mixedRevision
+		}
+	}
+	return o.Snapshot.Memory.Current
 }
 
 // rolesOf returns what the group should run. Where its revision is gone, that is what it runs now.

@@ -6,6 +6,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/pods"
 )
 
 func (o *observation) fill(object client.Object, reports []engine.Report) {
@@ -24,7 +25,12 @@ func (o *observation) fill(object client.Object, reports []engine.Report) {
 				continue
 			}
 			counts := p.Status.Counts
-			if !p.runs(wanted.Replica) || p.Status.ObservedGeneration != p.Generation {
+			if p.told.Whole && !p.heard() {
+				counts = o.count(p)
+			} else if p.Status.ObservedGeneration != p.Generation {
+				counts.UpdatedReplicas = 0
+			}
+			if !p.runs(wanted.Replica) {
 				counts.UpdatedReplicas = 0
 			}
 			if role.Add(counts); g.ordinal < o.Snapshot.Wanted {
@@ -33,6 +39,23 @@ func (o *observation) fill(object client.Object, reports []engine.Report) {
 		}
 		status.Roles = append(status.Roles, role)
 	}
+}
+
+// count goes by the pods of a part whose own status may lag for a while. They all run its templates, unless they are on their way out.
+func (o *observation) count(p *part) (counts v1alpha1.Counts) {
+	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
+	for _, its := range pods.ByOrdinal(p.pods) {
+		r := lens.SetReplica(p.Name, its)
+		if r.Terminating || pods.Superseded(its, p.told.Incarnation) {
+			counts.TerminatingReplicas++
+			continue
+		}
+		if counts.Replicas++; r.Ready && !o.Lens.Now.Before(r.Since.Add(o.Snapshot.Rollout.MinReady)) {
+			counts.AvailableReplicas++
+		}
+	}
+	counts.UpdatedReplicas = counts.Replicas
+	return counts
 }
 
 // slowestStop stands in for the stop time of a group until one has been seen. It is nil where no replica has stopped either.

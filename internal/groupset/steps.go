@@ -17,21 +17,26 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// create starts a group's next incarnation, with the roles that wait for no other.
+// create starts a group with the roles that wait for no other.
 func (o *observation) create(ctx context.Context, w *engine.Writer, step plan.Step) error {
-	roles, err := o.history.Content(step.Revision)
+	g, err := o.nextIncarnation(step.Ordinal, step.Revision)
 	if err != nil {
 		return err
 	}
-	g := &group{ordinal: step.Ordinal, revision: step.Revision}
-	if last := o.groups[step.Ordinal]; last != nil {
-		g.parts, g.incarnation = last.parts, last.incarnation+1
-	}
-	g.startable = slices.DeleteFunc(slices.Clone(roles.Roles), func(role revision.Role) bool { return o.awaited(role.Name, roles, nil) != "" })
 	if len(g.startable) == 0 {
 		return &plan.Wait{Reason: plan.StartAfter, Message: "every role of " + step.Name + " waits for another"}
 	}
 	return o.start(ctx, w, g)
+}
+
+func (o *observation) nextIncarnation(ordinal int, name string) (*group, error) {
+	roles, err := o.history.Content(name)
+	g := &group{ordinal: ordinal, revision: name}
+	if last := o.groups[ordinal]; last != nil {
+		g.parts, g.incarnation = last.parts, last.incarnation+1
+	}
+	g.startable = slices.DeleteFunc(slices.Clone(roles.Roles), func(role revision.Role) bool { return o.awaited(role.Name, roles, nil) != "" })
+	return g, err
 }
 
 func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.Step) error {
@@ -91,13 +96,24 @@ func (o *observation) seed(ctx context.Context, w *engine.Writer, role *revision
 	return nil
 }
 
-func (o *observation) stop(ctx context.Context, w *engine.Writer, step plan.Step) error {
-	g := o.groups[step.Ordinal]
-	return engine.Each(g.parts, func(p *part) error {
-		if p.told.Stopped {
-			return nil
+// stop ends a group's incarnation. With a renewal, the same write gives the next one to each PodSet that may start
+// at once. Those wait for the group's old pods, and the others are started as in any incomplete group.
+func (o *observation) stop(ctx context.Context, w *engine.Writer, step plan.Step) (err error) {
+	g, next := o.groups[step.Ordinal], &group{}
+	if step.Renewal != "" {
+		if next, err = o.nextIncarnation(step.Ordinal, step.Renewal); err != nil {
+			return err
 		}
-		return patchPart(ctx, w, p, o.halted(p, g.incarnation))
+	}
+	return engine.Each(g.parts, func(p *part) error {
+		switch role := (revision.Group{Roles: next.startable}).Role(p.role); {
+		case p.told.Stopped:
+			return nil
+		case p.fits(role):
+			return patchPart(ctx, w, p, o.podSet(next, role, p))
+		default:
+			return patchPart(ctx, w, p, o.halted(p, g.incarnation))
+		}
 	})
 }
 

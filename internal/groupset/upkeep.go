@@ -32,10 +32,13 @@ type upkeep struct {
 // New templates restart nothing by themselves, since a PodSet updates only under a grant.
 func (o *observation) align(g *group, p *part, role *revision.Role) bool {
 	wanted := o.podSet(g, role, p)
-	if p.runs(role.Replica) {
+	switch seen := p.Status.Acknowledged; {
+	case p.runs(role.Replica):
 		wanted.Spec.Template, wanted.Spec.Workers = p.Spec.Template, p.Spec.Workers
-	} else if seen := p.Status.Acknowledged; seen == nil || seen.Incarnation != p.told.Incarnation {
-		return false // it must first learn the revision that it was started on
+	case o.byRole && p.told.Whole:
+		wanted.Spec = p.Spec // it learns of the new unit first
+	case !p.told.Whole && (seen == nil || seen.Whole || seen.Incarnation != p.told.Incarnation):
+		return false // it must first store the revision that it was started on
 	}
 	if len(differences(p, wanted)) == 0 {
 		return true

@@ -90,7 +90,7 @@ func byOrdinal(a, b *member) int {
 
 func marked(r *Replica) bool {
 	e := &r.Eviction
-	return r.Failed || r.Incomplete || r.Gated || r.InPlace.Phase != NotInPlace || r.InPlace.Closed || r.Grant != Grant{} ||
+	return r.Failed || r.Incomplete || r.Gated || r.Renewal != "" || r.InPlace.Phase != NotInPlace || r.InPlace.Closed || r.Grant != Grant{} ||
 		e.NodeDraining || e.Cleared || e.Detached || !e.Requested.IsZero() || !e.Used.IsZero()
 }
 

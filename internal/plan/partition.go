@@ -61,12 +61,12 @@ func (p *planner) keptHomes(limit int) []int {
 	for rank, ordinal := range p.homes[:min(limit, len(p.homes))] {
 		m := p.at(ordinal)
 		switch {
-		case m == nil:
+		case m == nil || !m.live && was[ordinal]:
 			if was[ordinal] || rank >= p.firstNewSlot() {
 				kept = append(kept, ordinal)
 			}
 		case m.Revision != p.memory.Current || p.escapes(m, rank):
-		case m.live || was[ordinal] || rank < p.budget.Partition || rank >= p.firstNewSlot():
+		case m.live || rank < p.budget.Partition || rank >= p.firstNewSlot():
 			kept = append(kept, ordinal)
 		}
 	}

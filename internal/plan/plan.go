@@ -76,6 +76,8 @@ type Step struct {
 	Ordinal  int
 	Revision string
 	Member   string
+	// Renewal is the revision at which a removed replica returns with no Create. Empty, it takes an earlier one back.
+	Renewal string
 }
 
 // State sums a workload up.
@@ -120,6 +122,7 @@ func Next(s *Snapshot, now time.Time) Plan {
 		p.grant()
 		p.complete()
 		p.create()
+		p.renew()
 		p.askHandOff()
 		p.askHooks()
 	}

@@ -73,6 +73,10 @@ type Replica struct {
 	Gated    bool
 	// Abandoned is when a terminating replica on a lost node stops counting in the footprint.
 	Abandoned time.Time
+	// Renewable says that the write that removes the replica can also tell it to return once it is gone.
+	// Renewal is the revision at which a terminating one has been told to.
+	Renewable bool
+	Renewal   string
 
 	// Failed replicas must restart as a whole.
 	Failed bool

@@ -102,6 +102,9 @@ func (p *Pod) Differs(before *Pod) bool {
 	return !reflect.DeepEqual(&same, p)
 }
 
+// ByName orders pods by their names.
+func ByName(a, b *Pod) int { return strings.Compare(a.Name, b.Name) }
+
 // Stub returns an object that names the pod, for a write.
 func (p *Pod) Stub() *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: p.Name, Namespace: p.Namespace, UID: p.UID}}

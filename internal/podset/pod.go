@@ -52,6 +52,9 @@ func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
 	if t.Workers > 0 {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AnnotationSize, strconv.Itoa(t.Workers+1))
 	}
+	if o.directions != nil {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AnnotationIncarnation, strconv.FormatInt(o.directions.Incarnation, 10))
+	}
 	gate := corev1.PodReadinessGate{ConditionType: v1alpha1.ReadinessGate}
 	if o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !slices.Contains(pod.Spec.ReadinessGates, gate) {
 		pod.Spec.ReadinessGates = append(pod.Spec.ReadinessGates, gate)

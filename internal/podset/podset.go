@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,11 +32,15 @@ func (Adapter) Status(object client.Object) *v1alpha1.Status {
 	return &object.(*v1alpha1.PodSet).Status.Status
 }
 
-func (Adapter) Concerned(_ context.Context, _ client.Reader, pod *pods.Pod) []string {
-	if pod.Owner.Kind != v1alpha1.KindPodSet || pod.Owner.APIVersion != v1alpha1.GroupVersion.String() {
+func (Adapter) Concerned(ctx context.Context, cache client.Reader, pod *pods.Pod) []string {
+	if !ownedBySet(pod) {
 		return nil
 	}
-	return []string{pod.Owner.Name}
+	return append(awaiting(ctx, cache, pod), pod.Owner.Name)
+}
+
+func ownedBySet(pod *pods.Pod) bool {
+	return pod.Owner.Kind == v1alpha1.KindPodSet && pod.Owner.APIVersion == v1alpha1.GroupVersion.String()
 }
 
 func (Adapter) Watch(b *builder.Builder, _ client.Reader) {
@@ -48,15 +51,16 @@ func (Adapter) Watch(b *builder.Builder, _ client.Reader) {
 }
 
 // Drains returns the status of the PodSet that schedules a pod's evictions, or nil where none does.
-func (a Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status {
-	for _, name := range a.Concerned(ctx, cache, pod) {
-		var set v1alpha1.PodSet
-		err := cache.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, &set, client.UnsafeDisableDeepCopy)
-		if err == nil && set.UID == pod.Owner.UID && set.Spec.Drain != nil && set.DeletionTimestamp == nil {
-			return &set.Status.Status
-		}
+func (Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status {
+	if !ownedBySet(pod) {
+		return nil
 	}
-	return nil
+	var set v1alpha1.PodSet
+	err := cache.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: pod.Owner.Name}, &set, client.UnsafeDisableDeepCopy)
+	if err != nil || set.UID != pod.Owner.UID || set.Spec.Drain == nil || set.DeletionTimestamp != nil {
+		return nil
+	}
+	return &set.Status.Status
 }
 
 // observation is one PodSet with what it owns.
@@ -98,18 +102,19 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 		return nil, err
 	}
 	o.applySettings()
+	if o.directions != nil {
+		if err := o.followDirections(ctx, r, its); err != nil {
+			return nil, err
+		}
+	}
+	o.Snapshot.Rollout.CurrentMissing = o.Snapshot.Memory.Current != "" && !history.Has(o.Snapshot.Memory.Current)
 	o.addReplicas(its)
 	o.Snapshot.Rollout.SurgeFirst = o.surgesFirst()
 	o.Actions = map[plan.Action]engine.Action{plan.Create: o.create, plan.Complete: o.complete}
 	o.Try, o.Change, o.Chores = o.try, o.change, o.chores
-	// A GroupSet that replaces whole groups goes by their pods, and waits for a word only from a stopped set that has none.
-	byPods := o.directions != nil && set.Annotations[v1alpha1.AnnotationGroupRevision] != "" && !o.Snapshot.Restart.ByParent
-	unacknowledged := !equality.Semantic.DeepEqual(o.directions, set.Status.Acknowledged)
 	return &engine.View{
 		Workloads: []*engine.Workload{o.Workload},
-		News:      unacknowledged,
-		Urgent:    unacknowledged && (!byPods || o.directions.Stopped && len(its) == 0),
-		Unhurried: byPods,
+		Haste:     o.haste(),
 		Fill: func(object client.Object, reports []engine.Report) {
 			status := &object.(*v1alpha1.PodSet).Status
 			status.Progress, status.Selector, status.Acknowledged = reports[0].Progress, o.owner.Selector(), o.directions
@@ -134,28 +139,6 @@ func (o *observation) applySettings() {
 		s.Restart.GracePeriod = spec.Restart.GracePeriod.Or(0)
 	}
 	o.Application, o.Composite = spec.Application, spec.Workers != nil || o.templates.hasWorkers(s.Memory.Current)
-	if o.directions != nil {
-		o.followDirections()
-	}
-	s.Rollout.CurrentMissing = s.Memory.Current != "" && !o.templates.history.Has(s.Memory.Current)
-}
-
-// followDirections applies what the set's GroupSet tells it.
-func (o *observation) followDirections() {
-	s := &o.Snapshot
-	s.Rollout.Ungranted = !o.directions.Granted
-	o.Lens.Drains = o.Spec.Drain != nil
-	if grace, set := o.Annotations[v1alpha1.AnnotationGroupRestart]; set {
-		s.Restart = plan.Restart{ByParent: true, GracePeriod: v1alpha1.Duration(grace).Or(0)}
-	}
-	if o.directions.Stopped {
-		s.Wanted, s.Drain, s.Rollout.StepInterval, o.Application = 0, nil, 0, v1alpha1.Application{}
-	}
-	// A new group owes nothing to the last one. The memory given here follows from the directions alone,
-	// so the planner has nothing to store before it acts.
-	if seen := o.Status.Acknowledged; o.directions.Stopped || seen != nil && seen.Incarnation != o.directions.Incarnation {
-		s.Memory = plan.Memory{Current: s.Update, Update: s.Update, Size: s.Wanted, Next: s.Memory.Next}
-	}
 }
 
 func (o *observation) surgesFirst() bool {
@@ -171,6 +154,9 @@ func (o *observation) surgesFirst() bool {
 
 func (o *observation) chores(p *plan.Plan) (before, after []engine.Chore) {
 	before, after = engine.HistoryChores(o.owner, o.templates.history, o.Spec.RevisionHistoryLimit, &o.Snapshot)
+	if o.directions != nil && o.directions.Whole {
+		before = nil // it makes pods only from its spec, and its GroupSet keeps the history
+	}
 	marks, deletions := o.claimChores(p)
 	return append(before, marks...), slices.Concat(after, deletions, o.serviceChores())
 }

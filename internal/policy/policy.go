@@ -178,7 +178,7 @@ func (o *observation) podsOf(ctx context.Context, labels *metav1.LabelSelector, 
 	}
 	found, err := o.reader.Pods(ctx, engine.Query{Namespace: o.Namespace, Selector: selector, Owners: owners})
 	found = slices.DeleteFunc(found, func(p *pods.Pod) bool { return p.Finished })
-	slices.SortFunc(found, func(a, b *pods.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(found, pods.ByName)
 	return found, err
 }
 

@@ -34,9 +34,7 @@ type History[T Content[T]] struct {
 func NewHistory[T Content[T]](set string, wanted T, stored []appsv1.ControllerRevision, last string) *History[T] {
 	slices.SortFunc(stored, func(a, b appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
 	h := &History[T]{Stored: stored, wanted: wanted, data: canonical(wanted)}
-	sum := sha256.Sum256(h.data)
-	h.Update = set + "-" + hex.EncodeToString(sum[:5])
-	if h.Update == last {
+	if h.Update = nameOf(set, h.data); h.Update == last {
 		return h
 	}
 	names := []string{last, h.Update}
@@ -52,6 +50,14 @@ func NewHistory[T Content[T]](set string, wanted T, stored []appsv1.ControllerRe
 		}
 	}
 	return h
+}
+
+// Name returns what a set with no history calls a revision.
+func Name[T Content[T]](set string, content T) string { return nameOf(set, canonical(content)) }
+
+func nameOf(set string, data []byte) string {
+	sum := sha256.Sum256(data)
+	return set + "-" + hex.EncodeToString(sum[:5])
 }
 
 // Decode reads a stored revision.

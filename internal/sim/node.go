@@ -88,6 +88,9 @@ func (w *workload) stop(r *replica) {
 	}
 	w.later(r, delay, func() {
 		w.replicas = slices.DeleteFunc(w.replicas, func(other *replica) bool { return other == r })
+		if r.Renewal != "" {
+			w.create(plan.Replica{Name: r.Name, Ordinal: r.Ordinal, Revision: r.Renewal})
+		}
 	})
 }
 

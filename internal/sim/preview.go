@@ -112,6 +112,7 @@ type preview struct {
 func (p *preview) resume(w *workload) {
 	for _, r := range w.replicas {
 		p.known[r] = r.Terminating
+		r.Renewable, r.Renewal = false, "" // a forecast shows a renewal as the removal and the create that it stands for
 		switch {
 		case r.Terminating:
 			w.stop(r)

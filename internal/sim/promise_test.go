@@ -194,6 +194,10 @@ func (t *trial) witnessGrowth(w *workload, step plan.Step, before int) {
 		if slices.Contains(l.removed, step.Name) {
 			t.fail("names: %s was removed and is used again", step.Name)
 		}
+	case plan.Remove:
+		if step.Renewal != "" && (w.spec.Rollout.IgnoreTerminating || after > most || rankOf(w, step.Ordinal) < 0) {
+			t.fail("renewal: %s is told to return on %s, with a footprint of %d of %d", step.Name, step.Renewal, after, most)
+		}
 	case plan.Ungate:
 		if w.spec.Control == plan.Detaching && !w.spec.Owner.Counted {
 			return

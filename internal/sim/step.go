@@ -25,6 +25,9 @@ func (w *workload) apply(step plan.Step) bool {
 		return false
 	}
 	before := r.Replica
+	if step.Action == plan.Remove {
+		r.Renewal = step.Renewal
+	}
 	done := w.change(r, step.Action)
 	if r.Replica != before {
 		w.touch()

@@ -72,6 +72,7 @@ func (t *trial) view(w *workload) ([]plan.Replica, bool) {
 	for i := range l.view {
 		r := &l.view[i]
 		r.InPlace.Possible = t.inPlace && r.Revision != w.spec.Update && !r.Incomplete && !is(w.spec.Update, "env") && !is(r.Revision, "env")
+		r.Renewable = w == t.top && t.kind == "Groups"
 		if t.cannotSurge {
 			r.Eviction.CannotSurge = "its volume fits one node"
 		}

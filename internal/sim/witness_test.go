@@ -217,7 +217,7 @@ func (t *trial) witnessStep(w *workload, step plan.Step, do func() bool) bool {
 		return false
 	}
 	if t.tracing {
-		revision := ""
+		revision := step.Renewal
 		if step.Action == plan.Create {
 			revision = step.Revision
 		}

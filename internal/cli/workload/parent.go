@@ -94,8 +94,11 @@ func roleParent(groupSet *v1alpha1.GroupSet, set *v1alpha1.PodSet) parent {
 			return string(role.Name) == p.role && revision.OfReplica(&role.ReplicaSpec).Same(revision.OfReplica(&set.Spec.ReplicaSpec))
 		})
 	}
-	if !current {
+	switch {
+	case !current:
 		p.update = ""
+	case set.Status.ObservedGeneration < set.Generation: // its status lags while its group is renewed
+		p.update = revision.Name(set.Name, revision.OfReplica(&set.Spec.ReplicaSpec))
 	}
 	return p
 }

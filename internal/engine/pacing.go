@@ -1,0 +1,78 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"changeover.dev/changeover/internal/plan"
+)
+
+// Haste says how soon a changed status is written.
+type Haste uint8
+
+const (
+	// Usual writes a change of state at once, and spaces out those of numbers.
+	Usual Haste = iota
+	// Awaited writes any change at once, since another controller waits for it.
+	Awaited
+	// Unhurried waits until the work is done or in trouble, or has taken long. The object's owner reports it meanwhile.
+	Unhurried
+)
+
+const (
+	// A status that differs only in its numbers is written after statusSettle, twice in a row
+	// and then once every statusInterval: a 20 s rollout of 35 pods writes it 9 times, not 140.
+	statusSettle   = 300 * time.Millisecond
+	statusInterval = 4 * time.Second
+	// unhurriedPatience lets a quick replacement of a group cost each of its PodSets one status.
+	unhurriedPatience = 10 * time.Second
+)
+
+// pacing spaces out an object's status writes and events.
+type pacing struct {
+	// dirty is since when the stored status has been behind, and slot is the earliest time for an ordinary write.
+	dirty, slot time.Time
+	// concluded is since when an unhurried object has been at rest or in trouble.
+	concluded time.Time
+	// waiting holds since when each reason has been waited for, and announced those that have had their event.
+	waiting   map[plan.Reason]time.Time
+	announced map[plan.Reason]bool
+}
+
+func (p *pacing) caughtUp() { p.dirty, p.concluded = time.Time{}, time.Time{} }
+
+// due returns when a status that is behind is to be written. News is more than a change of numbers.
+func (p *pacing) due(haste Haste, s summary, news bool, now time.Time) time.Time {
+	if p.dirty.IsZero() {
+		p.dirty = now
+	}
+	switch {
+	case haste == Unhurried:
+		return p.dueUnhurried(s, now)
+	case haste == Awaited || news:
+		return now
+	}
+	due := latest(p.dirty.Add(statusSettle), p.slot)
+	if !now.Before(due) {
+		p.slot = latest(p.slot, now.Add(-statusInterval)).Add(statusInterval)
+	}
+	return due
+}
+
+// dueUnhurried keeps even the last status out of the way of the writes that refill the slot.
+func (p *pacing) dueUnhurried(s summary, now time.Time) time.Time {
+	if s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return troubling(w.Reason) }) {
+		return p.dirty.Add(unhurriedPatience)
+	}
+	if p.concluded.IsZero() {
+		p.concluded = now
+	}
+	return p.concluded.Add(statusSettle)
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"changeover.dev/changeover/internal/plan"
+)
+
+// writesOver returns when a status that is always behind gets written, given a pass every 100 ms.
+func writesOver(span time.Duration, haste Haste, s summary, news bool) (moments []time.Duration) {
+	p, start := &pacing{}, time.Unix(1e9, 0)
+	for at := time.Duration(0); at <= span; at += 100 * time.Millisecond {
+		if now := start.Add(at); !now.Before(p.due(haste, s, news, now)) {
+			moments = append(moments, at)
+			p.caughtUp()
+		}
+	}
+	return moments
+}
+
+func TestWhenAStatusIsWritten(t *testing.T) {
+	const ms = time.Millisecond
+	working := summary{state: plan.Working, waits: []plan.Wait{{Reason: plan.Starting}}}
+	troubled := summary{state: plan.Working, waits: []plan.Wait{{Reason: plan.Unschedulable}}}
+	for name, c := range map[string]struct {
+		got, want []time.Duration
+	}{
+		"numbers":              {writesOver(9000*ms, Usual, working, false), []time.Duration{300 * ms, 700 * ms, 4300 * ms, 8300 * ms}},
+		"news":                 {writesOver(100*ms, Usual, working, true), []time.Duration{0, 100 * ms}},
+		"awaited":              {writesOver(100*ms, Awaited, working, false), []time.Duration{0, 100 * ms}},
+		"unhurried at work":    {writesOver(11000*ms, Unhurried, working, true), []time.Duration{10000 * ms}},
+		"unhurried in trouble": {writesOver(500*ms, Unhurried, troubled, false), []time.Duration{300 * ms}},
+		"unhurried and done":   {writesOver(500*ms, Unhurried, summary{state: plan.Done}, true), []time.Duration{300 * ms}},
+	} {
+		if !slices.Equal(c.got, c.want) {
+			t.Errorf("%s: written at %v, want %v", name, c.got, c.want)
+		}
+	}
+}

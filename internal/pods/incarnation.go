@@ -1,0 +1,18 @@
+package pods
+
+import (
+	"slices"
+
+	"changeover.dev/changeover/api/v1alpha1"
+)
+
+// Incarnation counts how often the pod's group had been started when the pod was made. It is -1 where the pod does not say.
+func (p *Pod) Incarnation() int64 {
+	return int64(number(p.Annotations[v1alpha1.AnnotationIncarnation], -1))
+}
+
+// Superseded reports whether there are pods, and all say that they are from before an incarnation.
+// A pod that does not say, as where admission has stripped its annotations, is never replaced for that.
+func Superseded(pods []*Pod, incarnation int64) bool {
+	return len(pods) > 0 && !slices.ContainsFunc(pods, func(p *Pod) bool { return p.Incarnation() < 0 || p.Incarnation() >= incarnation })
+}
