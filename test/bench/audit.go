@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -76,6 +77,21 @@ func (all writes) by(user string) (count int) {
 		}
 	}
 	return count
+}
+
+// kinds counts a user's writes by their verb and resource.
+func (all writes) kinds(user string) map[string]int {
+	counts := map[string]int{}
+	for _, w := range all {
+		if kind := w.Verb + " " + path.Join(w.Object.Resource, w.Object.Subresource); w.User.Username != user {
+			continue
+		} else if w.dryRun() {
+			counts["dry run"]++
+		} else {
+			counts[kind]++
+		}
+	}
+	return counts
 }
 
 // reactions returns, sorted, how long each slot of a PodSet of single pods stood free before the operator's write

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -16,7 +15,6 @@ import (
 
 	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
-	"changeover.dev/changeover/test/workloads"
 )
 
 const bareReplicaLabel = "replica"
@@ -33,7 +31,14 @@ type bareLoop struct {
 // bare does the same work as a PodSet.
 func bare(like *rollout) *rollout {
 	r := *like
-	r.label, r.Kind, r.Spec = "A bare loop", "Pod", nil
+	r.label, r.Kind, r.Spec, r.bare = "A bare loop", "Pod", nil, true
+	return &r
+}
+
+// bareDeletes does the same work as a policy: it only deletes, and the StatefulSet makes the pods.
+func bareDeletes(like *rollout) *rollout {
+	r := *like
+	r.label, r.Policy, r.bare = "StatefulSet with a bare loop", nil, true
 	return &r
 }
 
@@ -48,20 +53,29 @@ func newBareLoop(r *rollout) (*bareLoop, error) {
 		return nil, err
 	}
 	l := &bareLoop{rollout: r, client: client.CoreV1().Pods(r.namespace)}
-	r.pods.Observe(func(event witness.Event, _ witness.Counts) { close(l.milestone(event.Pod.Name, event.Kind)) })
+	r.pods.Observe(func(event witness.Event, _ witness.Counts) {
+		close(l.milestone(event.Pod.Name, event.Pod.Spec.Containers[0].Image, event.Kind))
+	})
 	return l, nil
 }
 
-func (l *bareLoop) milestone(pod string, kind witness.Kind) chan struct{} {
-	reached, _ := l.milestones.LoadOrStore(pod+" "+string(kind), make(chan struct{}))
+func (l *bareLoop) milestone(pod, image string, kind witness.Kind) chan struct{} {
+	reached, _ := l.milestones.LoadOrStore([3]string{pod, image, string(kind)}, make(chan struct{}))
 	return reached.(chan struct{})
 }
 
 // run gives each slot of the budget a goroutine, which takes one replica after another.
 func (l *bareLoop) run(ctx context.Context) error {
+	if l.Kind == "StatefulSet" {
+		if err := l.apply(ctx); err != nil || l.version == 0 {
+			return err
+		}
+	}
 	var slots [][]func(context.Context, int) error
 	for slot := range l.maxSurge + l.maxUnavailable {
 		switch {
+		case l.Kind == "StatefulSet":
+			slots = append(slots, []func(context.Context, int) error{l.restart})
 		case l.version == 0:
 			slots = append(slots, []func(context.Context, int) error{l.add})
 		case slot < l.maxSurge:
@@ -90,7 +104,7 @@ func (l *bareLoop) add(ctx context.Context, replica int) error {
 				Name: name, Labels: map[string]string{bareReplicaLabel: fmt.Sprint(l.version, "-", replica)},
 				Annotations: map[string]string{cluster.StartTime: l.Start.String(), cluster.StopTime: l.Stop.String()},
 			},
-			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: workloads.Image("v" + strconv.Itoa(l.version))}}},
+			Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: imageOf(l.version)}}},
 		}, metav1.CreateOptions{})
 		return err
 	})
@@ -98,6 +112,14 @@ func (l *bareLoop) add(ctx context.Context, replica int) error {
 
 func (l *bareLoop) remove(ctx context.Context, replica int) error {
 	return l.each(ctx, l.version-1, replica, witness.Gone, func(name string) error { return l.client.Delete(ctx, name, metav1.DeleteOptions{}) })
+}
+
+func (l *bareLoop) restart(ctx context.Context, replica int) error {
+	name := fmt.Sprint("app0-", l.Replicas-replica)
+	if err := l.client.Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
+		return err
+	}
+	return l.await(ctx, name, l.version, witness.TurnedReady)
 }
 
 // each writes to every pod of a replica, and waits for the outcome.
@@ -110,11 +132,15 @@ func (l *bareLoop) each(ctx context.Context, version, replica int, outcome witne
 		if err := write(name); err != nil {
 			return err
 		}
-		select {
-		case <-l.milestone(name, outcome):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+		return l.await(ctx, name, version, outcome)
 	})
+}
+
+func (l *bareLoop) await(ctx context.Context, pod string, version int, outcome witness.Kind) error {
+	select {
+	case <-l.milestone(pod, imageOf(version), outcome):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -101,7 +101,7 @@ func stateful(ctx context.Context, b *bench) error {
 	steered := *stock
 	steered.label, steered.Policy = "StatefulSet with a policy", []string{"rollout: {maxUnavailable: 6}"}
 	steered.Spec = []string{"podManagementPolicy: Parallel", "updateStrategy: {type: OnDelete}"}
-	return b.raceAndReport(ctx, []*rollout{&steered, stock})
+	return b.raceAndReport(ctx, []*rollout{&steered}, []*rollout{bareDeletes(&steered)}, []*rollout{stock})
 }
 
 func checks(ctx context.Context, b *bench) error {

@@ -29,6 +29,8 @@ type rollout struct {
 	// beside is applied before the workload, and runtime plays its pods.
 	beside  string
 	runtime cluster.Runtime
+	// bare has a bareLoop do the operator's work.
+	bare bool
 
 	site      *site
 	namespace string
@@ -68,6 +70,12 @@ func (r *rollout) manifest(version int) (manifest string) {
 	return manifest
 }
 
+func imageOf(version int) string { return workloads.Image(fmt.Sprintf("v%d", version)) }
+
+func (r *rollout) apply(ctx context.Context) error {
+	return r.site.Apply(ctx, r.namespace, r.manifest(r.version))
+}
+
 // create brings the workload up in a namespace of its own.
 func (r *rollout) create(ctx context.Context, s *site) (err error) {
 	r.site = s
@@ -82,8 +90,7 @@ func (r *rollout) create(ctx context.Context, s *site) (err error) {
 	if r.pods, err = witness.Start(ctx, s.Client, r.namespace, options); err != nil {
 		return err
 	}
-	r.begin = func(ctx context.Context) error { return s.Apply(ctx, r.namespace, r.manifest(r.version)) }
-	if r.Kind == "Pod" {
+	if r.begin = r.apply; r.bare {
 		loop, err := newBareLoop(r)
 		if err != nil {
 			return err
@@ -102,7 +109,7 @@ func (r *rollout) create(ctx context.Context, s *site) (err error) {
 func (r *rollout) settle(ctx context.Context, tests ...func(*corev1.Pod) bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	image := witness.Image(workloads.Image(fmt.Sprintf("v%d", r.version)))
+	image := witness.Image(imageOf(r.version))
 	if err := r.pods.Settle(ctx, r.replicas(), append(tests, image)...); err != nil {
 		return fmt.Errorf("%s: %w", r.label, err)
 	}

@@ -74,6 +74,7 @@ func groups(ctx context.Context, b *bench) error {
 	}
 	timePerPod := func(r *rollout) time.Duration { return r.took / time.Duration(r.podCount()) }
 	table(b, both, label, podCount, took, against("Time per pod against the smaller", both[0], timePerPod), fewest, largest, perPod, memory)
+	b.reportWrites(both)
 	b.reportCPU(both)
 	return nil
 }
@@ -90,6 +91,7 @@ func many(ctx context.Context, b *bench) error {
 	}
 	table(b, both, label, podCount, took, fewest, largest, perPod, memory, cpuPerPod,
 		against("Against the smaller", both[0], (*rollout).cpuPerPod))
+	b.reportWrites(both)
 	b.reportCPU(both)
 	return nil
 }

@@ -91,6 +91,19 @@ func (b *bench) reportCPU(rollouts []*rollout) {
 	table(b, rollouts, columns...)
 }
 
+// reportWrites says what the operator wrote.
+func (b *bench) reportWrites(rollouts []*rollout) {
+	table(b, slices.DeleteFunc(slices.Clone(rollouts), func(r *rollout) bool { return !r.Governed() }), label,
+		rolloutColumn{"Our writes", func(r *rollout) string {
+			counts := r.writes.kinds(cluster.OperatorUser)
+			var cells []string
+			for _, kind := range slices.Sorted(maps.Keys(counts)) {
+				cells = append(cells, fmt.Sprint(counts[kind], " ", kind))
+			}
+			return strings.Join(cells, ", ")
+		}})
+}
+
 // ours is a column that stays empty for a stock controller.
 func ours(heading string, cell func(*rollout) string) rolloutColumn {
 	return rolloutColumn{heading, func(r *rollout) string {
@@ -111,6 +124,7 @@ func timeOf(r *rollout) time.Duration { return r.took }
 // reportAgainstFloor prints rollouts that have a floor, and their forecasts.
 func (b *bench) reportAgainstFloor(rollouts []*rollout, more ...rolloutColumn) {
 	table(b, rollouts, append([]rolloutColumn{label, took, overFloor, fewest, largest, perPod, reaction, memory}, more...)...)
+	b.reportWrites(rollouts)
 	b.charted = append(b.charted, section{title: b.scenario.title, rollouts: rollouts})
 	planned := slices.DeleteFunc(slices.Clone(rollouts), func(r *rollout) bool { return r.forecast == nil })
 	if len(planned) == 0 {
