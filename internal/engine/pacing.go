@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -11,8 +13,10 @@ import (
 type Haste uint8
 
 const (
-	// Usual writes a change of state at once, and spaces out those of numbers.
+	// Usual writes a change of state at once, and spaces out those of numbers, more so the more objects have any.
 	Usual Haste = iota
+	// Followed spaces them out whatever other objects do, since another controller goes by them.
+	Followed
 	// Awaited writes any change at once, since another controller waits for it.
 	Awaited
 	// Unhurried waits until the work is done or in trouble, or has taken long. The object's owner reports it meanwhile.
@@ -24,6 +28,10 @@ const (
 	// and then once every statusInterval: a 20 s rollout of 35 pods writes it 9 times, not 140.
 	statusSettle   = 300 * time.Millisecond
 	statusInterval = 4 * time.Second
+	// Where many objects roll at once, those whose work goes as it should share this many such writes a second, after a burst.
+	// Otherwise each of 500 sets of 20 pods would take 4, from an API server that the pods keep busy already.
+	routineRate  = 4
+	routineBurst = 40
 	// unhurriedPatience lets a quick replacement of a group cost each of its PodSets one status.
 	unhurriedPatience = 10 * time.Second
 )
@@ -32,6 +40,9 @@ const (
 type pacing struct {
 	// dirty is since when the stored status has been behind, and slot is the earliest time for an ordinary write.
 	dirty, slot time.Time
+	// ration is shared by all objects of a kind, and turn is when it has room for this one.
+	ration *rate.Limiter
+	turn   time.Time
 	// concluded is since when an unhurried object has been at rest or in trouble.
 	concluded time.Time
 	// waiting holds since when each reason has been waited for, and announced those that have had their event.
@@ -53,15 +64,29 @@ func (p *pacing) due(haste Haste, s summary, news bool, now time.Time) time.Time
 		return now
 	}
 	due := latest(p.dirty.Add(statusSettle), p.slot)
-	if !now.Before(due) {
-		p.slot = latest(p.slot, now.Add(-statusInterval)).Add(statusInterval)
+	if now.Before(due) {
+		return due
 	}
-	return due
+	if haste == Usual && s.routine() {
+		if p.turn.IsZero() {
+			p.turn = now.Add(p.ration.ReserveN(now, 1).DelayFrom(now))
+		}
+		if now.Before(p.turn) {
+			return p.turn
+		}
+	}
+	p.slot, p.turn = latest(p.slot, now.Add(-statusInterval)).Add(statusInterval), time.Time{}
+	return now
+}
+
+// routine reports whether work is under way and in no trouble.
+func (s *summary) routine() bool {
+	return s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return troubling(w.Reason) })
 }
 
 // dueUnhurried keeps even the last status out of the way of the writes that refill the slot.
 func (p *pacing) dueUnhurried(s summary, now time.Time) time.Time {
-	if s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return troubling(w.Reason) }) {
+	if s.routine() {
 		return p.dirty.Add(unhurriedPatience)
 	}
 	if p.concluded.IsZero() {

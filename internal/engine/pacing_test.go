@@ -5,12 +5,14 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"changeover.dev/changeover/internal/plan"
 )
 
 // writesOver returns when a status that is always behind gets written, given a pass every 100 ms.
 func writesOver(span time.Duration, haste Haste, s summary, news bool) (moments []time.Duration) {
-	p, start := &pacing{}, time.Unix(1e9, 0)
+	p, start := &pacing{ration: rate.NewLimiter(routineRate, routineBurst)}, time.Unix(1e9, 0)
 	for at := time.Duration(0); at <= span; at += 100 * time.Millisecond {
 		if now := start.Add(at); !now.Before(p.due(haste, s, news, now)) {
 			moments = append(moments, at)
@@ -36,6 +38,33 @@ func TestWhenAStatusIsWritten(t *testing.T) {
 	} {
 		if !slices.Equal(c.got, c.want) {
 			t.Errorf("%s: written at %v, want %v", name, c.got, c.want)
+		}
+	}
+}
+
+func TestManyObjectsTakeTurnsUnlessTheyMatterMore(t *testing.T) {
+	ration, start := rate.NewLimiter(routineRate, routineBurst), time.Unix(1e9, 0)
+	now, working := start.Add(statusSettle), summary{state: plan.Working}
+	wait := func(haste Haste, s summary, news bool) time.Duration {
+		p := &pacing{ration: ration, dirty: start}
+		p.due(haste, s, news, now)
+		p.slot = time.Time{}
+		return p.due(haste, s, news, now).Sub(now) // asking again loses no place
+	}
+	ration.ReserveN(now, routineBurst)
+	for i := range 100 {
+		if got, want := wait(Usual, working, false), time.Duration(i+1)*250*time.Millisecond; got != want {
+			t.Fatalf("object %d waits %v, want %v", i, got, want)
+		}
+	}
+	for name, got := range map[string]time.Duration{
+		"news":     wait(Usual, working, true),
+		"followed": wait(Followed, working, false),
+		"done":     wait(Usual, summary{state: plan.Done}, false),
+		"trouble":  wait(Usual, summary{state: plan.Working, waits: []plan.Wait{{Reason: plan.CheckFailed}}}, false),
+	} {
+		if got != 0 {
+			t.Errorf("%s waits %v", name, got)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/flowcontrol"
@@ -74,16 +75,20 @@ type rereads struct {
 }
 
 type trackers struct {
-	rereads rereads
-	mu      sync.Mutex
-	all     map[client.ObjectKey]*tracker
+	rereads  rereads
+	statuses *rate.Limiter
+	mu       sync.Mutex
+	all      map[client.ObjectKey]*tracker
 }
 
 func newTrackers() *trackers {
 	ration := func() flowcontrol.PassiveRateLimiter {
 		return flowcontrol.NewTokenBucketPassiveRateLimiter(rereadRate, rereadBurst)
 	}
-	return &trackers{rereads: rereads{late: ration(), audits: ration()}, all: map[client.ObjectKey]*tracker{}}
+	return &trackers{
+		rereads: rereads{late: ration(), audits: ration()}, statuses: rate.NewLimiter(routineRate, routineBurst),
+		all: map[client.ObjectKey]*tracker{},
+	}
 }
 
 func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
@@ -94,6 +99,7 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 		t = &tracker{
 			key: key, resync: wait.Jitter(cluster.Resync, 0.2), born: time.Now(), audited: time.Now(), auditInterval: firstAudit,
 			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
+			pacing: pacing{ration: ts.statuses},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
 		t.life, t.end = context.WithCancel(context.Background())

@@ -102,8 +102,10 @@ func awaiting(ctx context.Context, cache client.Reader, pod *pods.Pod) []string 
 func (o *observation) haste() engine.Haste {
 	told, seen := o.directions, o.Status.Acknowledged
 	switch {
-	case told == nil || seen != nil && *seen == *told:
+	case told == nil:
 		return engine.Usual
+	case seen != nil && *seen == *told:
+		return engine.Followed
 	case told.Whole && !told.Stopped && !o.Snapshot.Restart.ByParent:
 		return engine.Unhurried
 	default:
