@@ -55,14 +55,17 @@ func (r *run) replay(first, last string) int {
 		list, err := shared.Client.CoreV1().Pods(r.namespace).List(r.ctx,
 			metav1.ListOptions{ResourceVersion: strconv.Itoa(version), ResourceVersionMatch: metav1.ResourceVersionMatchExact})
 		r.must(err)
-		serving := 0
+		serving, running := 0, 0
 		for _, pod := range list.Items {
 			if seen[string(pod.UID)] = true; witness.Serving(&pod) {
 				serving++
 			}
+			if pod.Status.Phase != corev1.PodSucceeded {
+				running++
+			}
 		}
-		if serving < r.fewest || len(list.Items) > r.largest {
-			r.t.Fatalf("at revision %d, %d of %d pods served", version, serving, len(list.Items))
+		if serving < r.fewest || running > r.largest {
+			r.t.Fatalf("at revision %d, %d of %d pods served", version, serving, running)
 		}
 	}
 	return len(seen)

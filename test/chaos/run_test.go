@@ -81,7 +81,7 @@ func (r *run) watch(minReady time.Duration) {
 	r.pods, err = witness.Start(r.t.Context(), shared.Client, r.namespace, options)
 	r.must(err)
 	r.pods.Observe(func(_ witness.Event, counts witness.Counts) {
-		r.mostPods.Store(max(r.mostPods.Load(), int64(counts.Pods)))
+		r.mostPods.Store(max(r.mostPods.Load(), int64(counts.Pods-counts.Finished)))
 	})
 }
 

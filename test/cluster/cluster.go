@@ -39,6 +39,9 @@ type Options struct {
 	ControllerQPS int
 	// APIServerArgs go after the usual flags.
 	APIServerArgs []string
+	// SkipLastPhase spares the API server the write by which a kubelet reports a deleted pod as ended, just before it
+	// removes it. A pod with a finalizer still gets it.
+	SkipLastPhase bool
 }
 
 // A Cluster is safe for use by parallel tests.
@@ -88,7 +91,7 @@ func (c *Cluster) start(ctx, background context.Context, options Options) error 
 	if err := c.startControlPlane(ctx, options); err != nil {
 		return err
 	}
-	c.kubelet = newKubelet(c.Client)
+	c.kubelet = newKubelet(c.Client, options.SkipLastPhase)
 	c.simulators.Go(func() { c.kubelet.run(background) })
 	c.simulators.Go(func() { provisionVolumes(background, c.Client) })
 	if err := c.createStorageClasses(ctx); err != nil {

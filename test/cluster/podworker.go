@@ -21,10 +21,11 @@ const (
 
 // A podWorker takes one pod through its life. It wakes when the pod changes and at its own deadlines.
 type podWorker struct {
-	pods    corev1client.PodInterface
-	runtime Runtime
-	ip      string
-	cancel  context.CancelFunc
+	pods          corev1client.PodInterface
+	runtime       Runtime
+	ip            string
+	cancel        context.CancelFunc
+	skipLastPhase bool
 
 	pod         atomic.Pointer[corev1.Pod]
 	unreachable atomic.Bool
@@ -194,9 +195,7 @@ func (w *podWorker) finish(ctx context.Context, pod *corev1.Pod, b behaviour, no
 	if w.endPhase == "" {
 		w.end(corev1.PodSucceeded, now)
 	}
-	// The kubelet always reports the last phase. It lasts long enough to
-	// matter only behind a finalizer, so other pods are spared the write.
-	if len(pod.Finalizers) > 0 {
+	if len(pod.Finalizers) > 0 || !w.skipLastPhase {
 		if err := w.report(ctx, pod, w.status(pod, b), now); err != nil {
 			return err
 		}

@@ -15,8 +15,8 @@ type Counts struct {
 	// Footprint counts replicas with a pod that holds capacity or asks for it.
 	// A Terminating pod does; a finished one, or one behind a scheduling gate, does not.
 	Footprint int
-	// Pods counts every pod, and Terminating those that are being deleted.
-	Pods, Terminating int
+	// Pods counts every pod, Terminating those that are being deleted, and Finished those whose containers have ended for good.
+	Pods, Terminating, Finished int
 }
 
 // Ready tells whether the pod's Ready condition is true. It may be on a Terminating pod.
@@ -47,8 +47,8 @@ type tally struct {
 
 // A share is what one pod adds to the counts.
 type share struct {
-	replica                       string
-	available, holds, terminating bool
+	replica                                 string
+	available, holds, terminating, finished bool
 }
 
 func newTally(options Options) *tally {
@@ -63,6 +63,7 @@ func (t *tally) set(pod *corev1.Pod, now time.Time) {
 		replica:     string(pod.UID),
 		holds:       !finished(pod) && len(pod.Spec.SchedulingGates) == 0,
 		terminating: pod.DeletionTimestamp != nil,
+		finished:    finished(pod),
 	}
 	if t.options.Replica != nil {
 		s.replica = t.options.Replica(pod)
@@ -100,6 +101,9 @@ func (t *tally) add(s share, sign int) {
 	t.total.Pods += sign
 	if s.terminating {
 		t.total.Terminating += sign
+	}
+	if s.finished {
+		t.total.Finished += sign
 	}
 	if s.available {
 		t.total.Available += crossing(t.available, s.replica, sign, max(t.options.Size, 1))

@@ -40,7 +40,7 @@ func TestCounts(t *testing.T) {
 		},
 		"failed and gated pods hold none": {
 			pods: []*corev1.Pod{pod("a", "failed"), pod("b", "gated"), pod("c")},
-			want: Counts{Footprint: 1, Pods: 3},
+			want: Counts{Footprint: 1, Pods: 3, Finished: 1},
 		},
 		"a replica needs all its pods": {
 			options: pairs,
