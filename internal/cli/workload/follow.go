@@ -189,5 +189,10 @@ func (w *watcher) start(ctx context.Context, kind string, changed func(object an
 		w.fail(err)
 	}
 	go informer.RunWithContext(ctx)
+	go func() {
+		if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
+			w.markStale() // no event tells of what was deleted before the watch began
+		}
+	}()
 	return informer
 }
