@@ -29,7 +29,7 @@ type Leader struct {
 	// Lease is held by the leader.
 	// +optional
 	Lease *LeaderLease `json:"lease,omitempty"`
-	// HTTP is sent to every Ready replica.
+	// HTTP is sent to every replica that is Ready or once was.
 	// +optional
 	HTTP *HTTPRequest `json:"http,omitempty"`
 	// Expect holds for the leader's reply alone. Default: a 2xx reply.
@@ -107,7 +107,7 @@ type Check struct {
 	Expect Expression `json:"expect,omitempty"`
 }
 
-// Hooks run for one replica at a time, in the order written. They must be safe to repeat.
+// Hooks run for each replica in the order written, and for several replicas side by side. They must be safe to repeat.
 type Hooks struct {
 	// BeforeStop runs before a replica is stopped.
 	// +optional

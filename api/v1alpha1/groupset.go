@@ -153,3 +153,6 @@ type GroupSetList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []GroupSet `json:"items"`
 }
+
+// ByRole reports whether the set is updated with unit Role.
+func (s *GroupSet) ByRole() bool { return s.Spec.Rollout != nil && s.Spec.Rollout.Unit == UnitRole }

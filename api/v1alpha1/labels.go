@@ -89,6 +89,8 @@ const (
 	AnnotationIncarnation = "changeover.dev/incarnation"
 	// AnnotationGroupRevision names the GroupSet revision that the PodSet runs.
 	AnnotationGroupRevision = "changeover.dev/group-revision"
+	// AnnotationPreviousGroupRevision names the one that its old pods run, where one write has replaced the group.
+	AnnotationPreviousGroupRevision = "changeover.dev/previous-group-revision"
 	// AnnotationGroupRestart tells the PodSet to leave a failure to the GroupSet, which restarts the group.
 	// It holds the grace period.
 	AnnotationGroupRestart = "changeover.dev/group-restart"

@@ -129,3 +129,8 @@ type RolloutPolicyList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []RolloutPolicy `json:"items"`
 }
+
+// CountsTerminating reports whether the policy holds a Deployment's new pods back while its old ones terminate.
+func (s *RolloutPolicySpec) CountsTerminating() bool {
+	return s.Target.Kind == KindDeployment && s.Rollout != nil && s.Rollout.TerminatingPods != TerminatingPodsIgnore
+}

@@ -898,7 +898,8 @@ spec:
                     - http
                     type: object
                   http:
-                    description: HTTP is sent to every Ready replica.
+                    description: HTTP is sent to every replica that is Ready or once
+                      was.
                     properties:
                       basicAuth:
                         description: BasicAuth takes a user name and password from

@@ -62,7 +62,7 @@ func namespacesInNeed(ctx context.Context, reader client.Reader) (map[Hook]sets.
 func needsPodCreates(spec *v1alpha1.RolloutPolicySpec) bool {
 	switch spec.Target.Kind {
 	case v1alpha1.KindDeployment:
-		return spec.Rollout != nil && spec.Rollout.TerminatingPods != v1alpha1.TerminatingPodsIgnore
+		return spec.CountsTerminating()
 	case v1alpha1.KindReplicaSet:
 		return spec.Drain != nil
 	default:

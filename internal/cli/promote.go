@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -71,7 +72,7 @@ func partitionsOf(target *workload.Target, object client.Object, role string) ([
 		}
 		return []partition{own}, nil
 	case *v1alpha1.GroupSet:
-		if rollout := owner.Spec.Rollout; role != "" && (rollout == nil || rollout.Unit != v1alpha1.UnitRole) {
+		if role != "" && !owner.ByRole() {
 			return nil, fmt.Errorf("%s replaces whole groups, so its roles have no partitions; leave out --role", workload.RefOf(object))
 		}
 		for _, role := range roles {
@@ -107,7 +108,7 @@ func lower(partitions []partition, to intstr.IntOrString) (string, error) {
 	var refusal error
 	for _, p := range partitions {
 		// With no count to go by, two percents still compare.
-		switch was, now := resolve(p.value, max(p.replicas, 1)), resolve(to, max(p.replicas, 1)); {
+		switch was, now := resolve(p.value, cmp.Or(p.replicas, 100)), resolve(to, cmp.Or(p.replicas, 100)); {
 		case now < was:
 			p.set(to)
 			lowered = append(lowered, fmt.Sprintf("%s lowered from %s to %s", p.name, &p.value, &to))

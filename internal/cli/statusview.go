@@ -8,6 +8,7 @@ import (
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/engine"
 )
 
 var stateTones = map[workload.State]screen.Tone{
@@ -153,9 +154,8 @@ func drawWaits(page *screen.Page, status workload.Status, podCommands bool) {
 
 // withoutCommand cuts the clause in which the operator gives the skip command, which has a line of its own here.
 func withoutCommand(wait workload.Wait) string {
-	before, _, found := strings.Cut(wait.Message, "kubectl changeover skip")
-	if end := strings.LastIndex(before, "; "); found && end > 0 && len(wait.Commands) > 0 {
-		return before[:end]
+	if len(wait.Commands) > 0 {
+		return engine.WithoutSkipCommand(wait.Message)
 	}
 	return wait.Message
 }

@@ -166,8 +166,7 @@ func (r *round) phrase(w plan.Wait) string {
 	if parent := r.parent(); parent != nil {
 		kind, name = parent.Kind, parent.Name
 	}
-	return fmt.Sprintf("%s; to waive it: kubectl changeover skip %s/%s %s --for 10m -n %s",
-		truncate(w.Message), strings.ToLower(kind), name, w.Skip, r.key.Namespace)
+	return truncate(w.Message) + waiveClause + SkipCommand(kind, r.key.Namespace, name, w.Skip)
 }
 
 // parent returns the GroupSet through which users see and steer the object, or nil.

@@ -48,15 +48,11 @@ func (a Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod)
 	for _, name := range a.Concerned(ctx, cache, pod) {
 		var set v1alpha1.GroupSet
 		err := cache.Get(ctx, client.ObjectKey{Namespace: pod.Namespace, Name: name}, &set, client.UnsafeDisableDeepCopy)
-		if err == nil && set.Spec.Drain != nil && !byRole(&set) && set.DeletionTimestamp == nil {
+		if err == nil && set.Spec.Drain != nil && !set.ByRole() && set.DeletionTimestamp == nil {
 			return &set.Status.Status
 		}
 	}
 	return nil
-}
-
-func byRole(set *v1alpha1.GroupSet) bool {
-	return set.Spec.Rollout != nil && set.Spec.Rollout.Unit == v1alpha1.UnitRole
 }
 
 // observation is one GroupSet with what it owns.
@@ -81,7 +77,7 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 	set := object.(*v1alpha1.GroupSet)
 	o := &observation{
 		set: set, owner: engine.Set{Object: set, Kind: v1alpha1.KindGroupSet, Label: v1alpha1.LabelGroupSet},
-		rollout: ptr.Deref(set.Spec.Rollout, v1alpha1.GroupSetRollout{}), byRole: byRole(set),
+		rollout: ptr.Deref(set.Spec.Rollout, v1alpha1.GroupSetRollout{}), byRole: set.ByRole(),
 		contents: map[string]*revision.Group{}, checks: checksByRole(set),
 	}
 	var err error

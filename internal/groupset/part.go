@@ -3,12 +3,12 @@ package groupset
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
@@ -25,6 +25,8 @@ type group struct {
 	// startable lists the roles that may be started now, at revision.
 	startable []revision.Role
 	revision  string
+	// previous is the revision that a renewal leaves behind.
+	previous string
 }
 
 // part is one role of one group.
@@ -45,6 +47,16 @@ func (g *group) part(role v1alpha1.RoleName) *part {
 		return g.parts[i]
 	}
 	return nil
+}
+
+// annotation returns what the parts of the latest incarnation have been told, or "".
+func (g *group) annotation(key string) string {
+	for _, p := range g.parts {
+		if value := p.Annotations[key]; value != "" && p.told.Incarnation == g.incarnation {
+			return value
+		}
+	}
+	return ""
 }
 
 // started reports whether a part, which may be nil, belongs to the running group.
@@ -94,7 +106,7 @@ func (p *part) waits() []plan.Wait {
 	var waits []plan.Wait
 	for _, note := range p.Status.Waiting {
 		if reason := plan.Reason(note.Reason); p.heard() && reason != plan.GrantPending && len(waits) < 2 {
-			cause, _, _ := strings.Cut(note.Message, "; to waive it: ") // the GroupSet's status ends it with its own command
+			cause := engine.WithoutSkipCommand(note.Message) // the GroupSet's status ends it with its own command
 			waits = append(waits, plan.Wait{Replica: note.Replica, Reason: reason, Message: p.Name + ": " + cause, Skip: note.Skip})
 		}
 	}

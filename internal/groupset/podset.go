@@ -15,7 +15,7 @@ import (
 // directionKeys are the annotations of a PodSet that its GroupSet sets.
 var directionKeys = []string{
 	v1alpha1.AnnotationIncarnation, v1alpha1.AnnotationStopped, v1alpha1.AnnotationGranted,
-	v1alpha1.AnnotationGroupRevision, v1alpha1.AnnotationGroupRestart, v1alpha1.AnnotationSkip,
+	v1alpha1.AnnotationGroupRevision, v1alpha1.AnnotationPreviousGroupRevision, v1alpha1.AnnotationGroupRestart, v1alpha1.AnnotationSkip,
 }
 
 // podSet returns a running group's PodSet for a role. p is the one that exists, or nil.
@@ -48,6 +48,9 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 		}
 	} else if g.revision != mixedRevision {
 		set.Annotations[v1alpha1.AnnotationGroupRevision] = g.revision
+	}
+	if g.previous != "" {
+		set.Annotations[v1alpha1.AnnotationPreviousGroupRevision] = g.previous
 	}
 	if restart := o.set.Spec.Restart; o.restartsGroups() {
 		set.Annotations[v1alpha1.AnnotationGroupRestart] = restart.GracePeriod.Or(0).String()

@@ -14,7 +14,7 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// mixedRevision stands for a group that runs neither the current revision nor the wanted one.
+// mixedRevision stands for a group that is not known to run any one revision.
 const mixedRevision = "mixed"
 
 // observeGroup reads a group as one replica. Readiness comes from the pods, which are sooner than any status.
@@ -27,22 +27,22 @@ func (o *observation) observeGroup(g *group) {
 	if len(all) > 0 {
 		r = o.Lens.Replica(r.Name, all)
 	}
-	g.revision = o.revisionOf(g)
+	g.revision, g.previous = o.revisionOf(g), g.annotation(v1alpha1.AnnotationPreviousGroupRevision)
 	r.ID, r.Ordinal, r.Revision = fmt.Sprintf("%s/%d", r.Name, g.incarnation), g.ordinal, g.revision
 
 	stopping := g.stopping()
 	for _, p := range g.parts { // a crash may have come between the writes that stop or renew the group
-		if !p.told.Stopped && (stopping || p.told.Incarnation < g.incarnation && pods.Superseded(p.pods, g.incarnation)) {
+		if !p.told.Stopped && (stopping || p.told.Incarnation < g.incarnation && (len(p.pods) == 0 || pods.Superseded(p.pods, g.incarnation))) {
 			o.keep("stop PodSet "+p.Name, p, o.halted(p, p.told.Incarnation))
 		}
 	}
 	renewed := pods.Superseded(all, g.incarnation)
-	if renewed {
-		r.Revision = o.revisionLeft(g)
+	if renewed { // a partition may yet protect what its old pods run
+		r.Revision = cmp.Or(g.previous, mixedRevision)
 	}
 	if r.Terminating = stopping || renewed; r.Terminating {
 		if r.Ready = false; !stopping {
-			r.Renewal = g.revision
+			r.Renewal, r.Finished = g.revision, false // it keeps its place while its last pods end
 		}
 		if slices.ContainsFunc(g.parts, func(p *part) bool { return !p.idle() }) {
 			o.Add(r, all)
@@ -58,10 +58,8 @@ func (o *observation) observeGroup(g *group) {
 }
 
 func (o *observation) revisionOf(g *group) string {
-	for _, p := range g.parts {
-		if name := p.Annotations[v1alpha1.AnnotationGroupRevision]; name != "" && !o.byRole && p.told.Incarnation == g.incarnation {
-			return name
-		}
+	if name := g.annotation(v1alpha1.AnnotationGroupRevision); name != "" && !o.byRole {
+		return name
 	}
 	// A group that updates role by role has a revision only once every role has it.
 	for _, role := range o.contents[o.history.Update].Roles {
@@ -75,22 +73,6 @@ func (o *observation) revisionOf(g *group) string {
 		}
 	}
 	return o.history.Update
-}
-
-// revisionLeft tells whether the old pods of a renewed group run the current revision, which a partition may yet protect.
-// Its PodSets have the next one already.
-func (o *observation) revisionLeft(g *group) string {
-	current := o.content(o.Snapshot.Memory.Current)
-	if current == nil {
-		return mixedRevision
-	}
-	for _, p := range g.parts {
-		role := current.Role(p.role)
-		if len(p.pods) > 0 && (role == nil || p.pods[0].Revision != revision.Name(p.Name, role.Replica)) {
-			return mixedRevision
-		}
-	}
-	return o.Snapshot.Memory.Current
 }
 
 // rolesOf returns what the group should run. Where its revision is gone, that is what it runs now.

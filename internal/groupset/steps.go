@@ -104,6 +104,7 @@ func (o *observation) stop(ctx context.Context, w *engine.Writer, step plan.Step
 		if next, err = o.nextIncarnation(step.Ordinal, step.Renewal); err != nil {
 			return err
 		}
+		next.previous = g.revision
 	}
 	return engine.Each(g.parts, func(p *part) error {
 		switch role := (revision.Group{Roles: next.startable}).Role(p.role); {
@@ -134,7 +135,7 @@ func (o *observation) setGranted(ctx context.Context, w *engine.Writer, step pla
 	})
 }
 
-// try offers the API server each role's pods.
+// try offers the API server each role's claims and pods.
 func (o *observation) try(ctx context.Context, w *engine.Writer, name string) error {
 	content, err := o.history.Content(name)
 	if err != nil {
@@ -145,11 +146,16 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 		if err != nil {
 			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
 		}
-		for worker := range min(t.Workers, 1) + 1 {
-			if err := w.TryCreate(ctx, t.Pod(o.set.Namespace, o.groupName(0)+"-"+string(role.Name)+"-0", worker)); err != nil {
+		pod := o.groupName(0) + "-" + string(role.Name) + "-0"
+		for _, template := range o.replicaSpec(&role, nil).VolumeClaimTemplates {
+			claim, err := revision.Claim(&template, o.set.Namespace, pod)
+			if err == nil {
+				err = w.TryCreate(ctx, claim)
+			}
+			if err != nil {
 				return err
 			}
 		}
-		return nil
+		return engine.Each(t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
 	})
 }

@@ -78,8 +78,13 @@ func annotationPath(key string) string {
 	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
 }
 
+// patchPart fails if the part has moved on to another incarnation, which a stop meant for this one would end.
 func patchPart(ctx context.Context, w *engine.Writer, p *part, wanted *v1alpha1.PodSet) error {
-	text, err := json.Marshal(append([]jsonpatch.Operation{jsonpatch.NewOperation("test", "/metadata/uid", p.UID)}, differences(p, wanted)...))
+	guards := []jsonpatch.Operation{jsonpatch.NewOperation("test", "/metadata/uid", p.UID)}
+	if incarnation, set := p.Annotations[v1alpha1.AnnotationIncarnation]; set {
+		guards = append(guards, jsonpatch.NewOperation("test", annotationPath(v1alpha1.AnnotationIncarnation), incarnation))
+	}
+	text, err := json.Marshal(append(guards, differences(p, wanted)...))
 	if err != nil {
 		return err
 	}
@@ -119,7 +124,13 @@ func (o *observation) chores(p *plan.Plan) (before, after []engine.Chore) {
 	before, after = engine.HistoryChores(o.owner, o.history, o.set.Spec.RevisionHistoryLimit, &o.Snapshot)
 	stepped := map[*part]bool{}
 	for _, step := range p.Steps {
-		if g := o.groups[step.Ordinal]; g != nil && slices.Contains([]plan.Action{plan.Create, plan.Remove, plan.Permit, plan.Withdraw}, step.Action) {
+		switch g := o.groups[step.Ordinal]; {
+		case g == nil:
+		case step.Action == plan.Complete:
+			for _, role := range g.startable {
+				stepped[g.part(role.Name)] = true
+			}
+		case slices.Contains([]plan.Action{plan.Create, plan.Remove, plan.Permit, plan.Withdraw}, step.Action):
 			for _, its := range g.parts {
 				stepped[its] = true
 			}

@@ -14,7 +14,7 @@ type Key struct{ Kind, Namespace, Name string }
 type Sample struct {
 	Wanted, Replicas, Updated, Available, Terminating, Footprint int
 	MaxUnavailable, MaxSurge                                     int
-	// Surges are the extra replicas that run for drains.
+	// Surges are the drains that have, or wait for, an extra replica.
 	Surges         int
 	Ready, Stalled bool
 	// Waits counts the waits by reason.
@@ -55,7 +55,7 @@ var gauges = []struct {
 	{describe("replicas_footprint", "Replicas that hold or may claim node capacity."), func(s Sample) int { return s.Footprint }},
 	{describe("max_unavailable", "How far available may fall below wanted."), func(s Sample) int { return s.MaxUnavailable }},
 	{describe("max_surge", "How far the footprint may rise above wanted."), func(s Sample) int { return s.MaxSurge }},
-	{describe("drain_surges", "Extra replicas that run for drains."), func(s Sample) int { return s.Surges }},
+	{describe("drain_surges", "Drains that have, or wait for, an extra replica."), func(s Sample) int { return s.Surges }},
 	{describe("ready", "1 while the Ready condition is true."), func(s Sample) int { return oneIf(s.Ready) }},
 	{describe("stalled", "1 while the Stalled condition is true."), func(s Sample) int { return oneIf(s.Stalled) }},
 }

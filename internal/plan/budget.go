@@ -57,6 +57,12 @@ func (b Budget) Floor() int { return max(0, b.Wanted-b.MaxUnavailable) }
 // Ceiling is the largest footprint of a rollout.
 func (b Budget) Ceiling() int { return b.Wanted + b.MaxSurge }
 
+// Slots is how many replicas a rollout replaces at a time.
+func (b Budget) Slots() int { return b.MaxSurge + b.MaxUnavailable }
+
+// Unprotected is how many replicas the partition leaves to be updated.
+func (b Budget) Unprotected() int { return b.Wanted - b.Partition }
+
 // drainFloor takes maxUnavailable as at least 1, or a drain could never take its turn.
 func (b Budget) drainFloor() int { return max(0, b.Wanted-max(b.MaxUnavailable, 1)) }
 

@@ -79,7 +79,7 @@ func (p *planner) addTemporaries() {
 		return
 	}
 	running := p.countIf(func(m *member) bool { return !m.home && m.live && m.fate == stays })
-	missing := min(max(forRollout, p.spare())+forDrains, p.budget.MaxSurge+1) - running
+	missing := p.mostTemporaries(forRollout, forDrains) - running
 	// A terminating home needs its place back, also where terminating replicas are not counted.
 	reserved := p.countIf(func(m *member) bool { return m.home && !m.holds })
 	p.footprint += reserved

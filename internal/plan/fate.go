@@ -75,8 +75,12 @@ func (p *planner) trimTemporaries() {
 			usable = append(usable, m)
 		}
 	}
-	forRollout, forDrains := p.temporaries()
-	p.trim(usable, min(max(forRollout, p.spare())+forDrains, p.budget.MaxSurge+1))
+	p.trim(usable, p.mostTemporaries(p.temporaries()))
+}
+
+// mostTemporaries is how many of them may run.
+func (p *planner) mostTemporaries(forRollout, forDrains int) int {
+	return min(max(forRollout, p.spare())+forDrains, p.budget.MaxSurge+1)
 }
 
 // temporaries returns how many replicas outside the homes a stable workload can use.

@@ -27,14 +27,13 @@ func (o *observation) retention() appsv1.StatefulSetPersistentVolumeClaimRetenti
 }
 
 func (o *observation) buildClaim(template *v1alpha1.ClaimTemplate, s slot) (*corev1.PersistentVolumeClaim, error) {
-	claim, err := template.Decode()
+	claim, err := revision.Claim(template, o.PodSet.Namespace, o.podName(s.ordinal, s.worker))
 	if err != nil {
-		return nil, &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("the spec of claim template %s is not a claim spec: %v", claim.Name, err)}
+		return nil, err
 	}
-	claim.Name, claim.Namespace = revision.ClaimName(claim.Name, o.podName(s.ordinal, s.worker)), o.PodSet.Namespace
 	metav1.SetMetaDataLabel(&claim.ObjectMeta, v1alpha1.LabelManagedBy, v1alpha1.ManagedBy)
 	maps.Copy(claim.Labels, o.identityLabels(s))
-	return &claim, nil
+	return claim, nil
 }
 
 // ensureClaim asks the API server, not the cache: a pod made for a claim that is going would wait for it for good.

@@ -108,7 +108,7 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 	if err := o.tryClaims(ctx, w); err != nil {
 		return err
 	}
-	return engine.Each([]int{0, 1}[:min(t.Workers, 1)+1], func(worker int) error {
+	return engine.Each(t.Samples(), func(worker int) error {
 		return w.TryCreate(ctx, o.buildPod(t, slot{revision: name, worker: worker}))
 	})
 }

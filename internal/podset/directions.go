@@ -43,6 +43,13 @@ func (o *observation) followDirections(ctx context.Context, r *engine.Reader, it
 	return nil
 }
 
+// keepsRevisionName reports whether the set runs what it ran at its last status, and has not stored that.
+// Then nothing else could show that a template spelled another way is still the same.
+func (o *observation) keepsRevisionName() bool {
+	seen := o.Status.Acknowledged
+	return o.directions != nil && seen != nil && seen.Whole && seen.Incarnation == o.directions.Incarnation && o.Status.UpdateRevision != ""
+}
+
 // earlierIncarnation returns the pods that must be gone before the set makes any: its own, and then those of the other roles.
 func (o *observation) earlierIncarnation(ctx context.Context, r *engine.Reader, its []*pods.Pod) ([]*pods.Pod, error) {
 	if o.directions.Stopped || o.directions.Incarnation == 0 {

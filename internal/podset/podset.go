@@ -89,6 +89,9 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 	if err != nil {
 		return nil, err
 	}
+	if o.keepsRevisionName() {
+		history.Update = set.Status.UpdateRevision
+	}
 	o.templates = &templates{history: history}
 	its, err := r.Pods(ctx, o.owner.Owned())
 	if err != nil {

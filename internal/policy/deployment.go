@@ -33,7 +33,7 @@ func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deploymen
 	}
 	owners := []types.UID{d.UID} // of detached pods
 	s := &w.Snapshot
-	s.Owner = plan.Owner{Counted: countsTerminating(o.RolloutPolicy), Rolling: d.Status.ObservedGeneration < d.Generation}
+	s.Owner = plan.Owner{Counted: o.Spec.CountsTerminating(), Rolling: d.Status.ObservedGeneration < d.Generation}
 	for i := range sets {
 		owners, s.Update = append(owners, sets[i].UID), sets[i].Labels[appsv1.DefaultDeploymentUniqueLabelKey]
 		s.Owner.Rolling = s.Owner.Rolling || i < len(sets)-1 && undo.Replicas(&sets[i]) > 0 && !d.Spec.Paused

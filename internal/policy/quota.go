@@ -20,7 +20,7 @@ import (
 // followQuota reports why ReplicaSets cannot create pods, and touches them whenever a quota changes.
 // Left alone, one that has failed for 40 s sleeps for as long again after the quota has freed.
 func (o *observation) followQuota(ctx context.Context, w *engine.Workload, sets ...appsv1.ReplicaSet) error {
-	concerned := countsTerminating(o.RolloutPolicy) || len(w.Snapshot.Memory.Moves) > 0
+	concerned := o.Spec.CountsTerminating() || len(w.Snapshot.Memory.Moves) > 0
 	var chores []engine.Chore
 	for i := range sets {
 		set := &sets[i]

@@ -49,6 +49,11 @@ func names(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 	return err == nil && selector.Matches(labels.Set(workload.GetLabels()))
 }
 
+// Names reports whether a policy's target takes in a workload of its namespace. A Deployment's ReplicaSet is no target.
+func Names(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
+	return names(policy, workload) && deploymentOf(workload) == ""
+}
+
 func lists(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 	return policy.Spec.Target.Kind == kindOf(workload) && slices.ContainsFunc(policy.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool {
 		return slices.ContainsFunc(w.Members, func(m v1alpha1.Member) bool { return m.Name == workload.GetName() })

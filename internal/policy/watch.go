@@ -13,7 +13,6 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/pods"
-	"changeover.dev/changeover/internal/undo"
 )
 
 // The functions here read only the cache, which fails for no reason but shutdown. So they have no errors to return.
@@ -55,7 +54,7 @@ func (Adapter) Watch(b *builder.Builder, cache client.Reader) {
 	})
 	b.Watches(&appsv1.Deployment{}, naming).Watches(&appsv1.StatefulSet{}, naming).Watches(&appsv1.ReplicaSet{}, naming).
 		Watches(&corev1.ResourceQuota{}, those(func(_ context.Context, policy *v1alpha1.RolloutPolicy, _ client.Object) bool {
-			return policy.Spec.Drain != nil || countsTerminating(policy)
+			return policy.Spec.Drain != nil || policy.Spec.CountsTerminating()
 		})).
 		Watches(&v1alpha1.RolloutPolicy{}, those(func(_ context.Context, policy *v1alpha1.RolloutPolicy, changed client.Object) bool {
 			return mayOverlap(&policy.Spec.Target, &changed.(*v1alpha1.RolloutPolicy).Spec.Target)
@@ -64,36 +63,4 @@ func (Adapter) Watch(b *builder.Builder, cache client.Reader) {
 
 func mayOverlap(a, b *v1alpha1.Target) bool {
 	return a.Kind == b.Kind && (a.Name == b.Name || a.Selector != nil || b.Selector != nil)
-}
-
-// Drains returns the status of the policy that schedules a pod's evictions, or nil where none does.
-func (Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status {
-	policies, workload, _ := around(ctx, cache, pod)
-	policy := governor(policies, workload)
-	if policy == nil || policy.Spec.Drain == nil {
-		return nil
-	}
-	for i := range policy.Status.Workloads {
-		if w := &policy.Status.Workloads[i]; w.Name == workload.GetName() {
-			return &v1alpha1.Status{Waiting: w.Waiting}
-		}
-	}
-	return &policy.Status.Status
-}
-
-// Gates reports whether a new pod must wait for the planner to let it in. A ReplicaSet's must while it has
-// a temporary replica: it replaces the evicted pod before its count is put back.
-func Gates(ctx context.Context, cache client.Reader, pod *pods.Pod) bool {
-	policies, workload, _ := around(ctx, cache, pod)
-	policy := governor(policies, workload)
-	if policy == nil {
-		return false
-	}
-	_, surging, _ := undo.ReadSurge(workload)
-	return countsTerminating(policy) || kindOf(workload) == v1alpha1.KindReplicaSet && surging
-}
-
-func countsTerminating(policy *v1alpha1.RolloutPolicy) bool {
-	return policy.Spec.Target.Kind == v1alpha1.KindDeployment && policy.Spec.Rollout != nil &&
-		policy.Spec.Rollout.TerminatingPods != v1alpha1.TerminatingPodsIgnore
 }

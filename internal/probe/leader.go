@@ -21,7 +21,7 @@ func (p *Prober) Leaders(ctx context.Context, scope Scope, leader *v1alpha1.Lead
 	case leader == nil || (leader.Lease == nil && leader.HTTP == nil):
 		return nil, errors.New("leader has neither lease nor http")
 	case len(ready) == 0:
-		return nil, errors.New("no replica is Ready")
+		return nil, errors.New("no replica has started")
 	case leader.Lease != nil:
 		return p.leaseHolder(ctx, scope, leader.Lease.Name, ready)
 	}
@@ -43,7 +43,7 @@ func (p *Prober) Leaders(ctx context.Context, scope Scope, leader *v1alpha1.Lead
 		}
 	}
 	if len(leaders) == 0 {
-		return nil, fmt.Errorf("none of %d Ready replicas says that it leads; %w", len(ready), mostTelling(results, errUnmet))
+		return nil, fmt.Errorf("none of %d started replicas says that it leads; %w", len(ready), mostTelling(results, errUnmet))
 	}
 	return leaders, nil
 }
@@ -71,7 +71,7 @@ func (p *Prober) leaseHolder(ctx context.Context, scope Scope, name string, read
 		}
 	}
 	if best.Pod == "" {
-		return nil, fmt.Errorf("the holder of Lease %s is none of the %d Ready replicas; "+
+		return nil, fmt.Errorf("the holder of Lease %s is none of the %d started replicas; "+
 			"it must be a pod's name, alone or followed by an underscore or a dot", name, len(ready))
 	}
 	return []string{best.Replica}, nil

@@ -23,8 +23,8 @@ func TestLeadersByHTTP(t *testing.T) {
 		{[]Target{dead, follower, first}, "replica-db-1", ""},
 		{[]Target{first, follower, second}, "replica-db-1 replica-db-2", ""},
 		{[]Target{follower}, "", "expect is false"},
-		{[]Target{follower, dead}, "", "none of 2 Ready replicas says that it leads; pod db-3: cannot connect"},
-		{nil, "", "no replica is Ready"},
+		{[]Target{follower, dead}, "", "none of 2 started replicas says that it leads; pod db-3: cannot connect"},
+		{nil, "", "no replica has started"},
 	} {
 		leaders, err := w.Leaders(t.Context(), testScope, leader, test.ready)
 		wantError(t, err, test.want)
@@ -45,7 +45,7 @@ func TestLeadersByLease(t *testing.T) {
 		{"db-10_1f3c", 0, "ten", ""},
 		{"db-1.db.shop.svc", 0, "one", ""},
 		{"db-1.b_1f3c", 0, "dotted", ""},
-		{"db-11", 0, "", "none of the 3 Ready replicas"},
+		{"db-11", 0, "", "none of the 3 started replicas"},
 		{"", 0, "", "nobody holds"},
 		{"db-1", 2 * time.Hour, "", "not renewed within 3600s"},
 	} {

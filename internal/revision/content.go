@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
 )
 
 // Content is what a revision covers. Its JSON form only ever gains fields.
@@ -110,6 +111,19 @@ func (t *Templates) Pod(namespace, name string, worker int) *corev1.Pod {
 		})
 	}
 	return pod
+}
+
+// Samples returns the worker index of one pod of each template.
+func (t *Templates) Samples() []int { return []int{0, 1}[:min(t.Workers, 1)+1] }
+
+// Claim returns the claim that a template makes for a pod. Its error is a *plan.Wait.
+func Claim(template *v1alpha1.ClaimTemplate, namespace, pod string) (*corev1.PersistentVolumeClaim, error) {
+	claim, err := template.Decode()
+	if err != nil {
+		return nil, &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("the spec of claim template %s is not a claim spec: %v", claim.Name, err)}
+	}
+	claim.Name, claim.Namespace = ClaimName(claim.Name, pod), namespace
+	return &claim, nil
 }
 
 // ClaimName is a StatefulSet's, so that a PodSet of the same name finds its data.

@@ -35,7 +35,7 @@ func (p *preview) extrapolate() {
 	}
 	// The first entry is the start, and the first wave may have had nothing to wait for.
 	first, last := p.waves[2], p.waves[len(p.waves)-1]
-	size := max(last.done-p.waves[len(p.waves)-2].done, p.Budget.MaxSurge+p.Budget.MaxUnavailable)
+	size := max(last.done-p.waves[len(p.waves)-2].done, p.Budget.Slots())
 	waiting := w.untouched()
 	p.Extrapolated = max(0, len(waiting)/size-2) * size
 	for _, r := range waiting[:p.Extrapolated] {

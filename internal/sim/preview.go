@@ -1,9 +1,6 @@
 package sim
 
 import (
-	"cmp"
-	"maps"
-	"slices"
 	"time"
 
 	"changeover.dev/changeover/internal/plan"
@@ -16,6 +13,8 @@ type Input struct {
 	Timing   Timing
 	// Leader names the replica that leads. Left empty, the highest ordinal does.
 	Leader string
+	// OnDelete says that a StatefulSet's controller updates no pod by itself.
+	OnDelete bool
 	// Parts are the PodSets of a GroupSet with unit Role. A new group gets the roles of the first one.
 	Parts []Part
 }
@@ -32,12 +31,9 @@ type Forecast struct {
 
 	// LargestFootprint counts terminating replicas whatever the settings say, since they hold their resources.
 	FewestAvailable, LargestFootprint int
-	// Peak splits the largest footprint by revision. With Parts it splits that of the PodSets' replicas.
-	Peak []Share
 
 	// Budget is the one at the start; the rest is how the workload ends.
 	Budget plan.Budget
-	State  plan.State
 	Reason plan.Reason
 	Waits  []plan.Wait
 	Tally  plan.Tally
@@ -55,12 +51,6 @@ type Event struct {
 // HandOff is the action of an event that moves leadership off a replica.
 const HandOff plan.Action = "hand-off"
 
-// Share is the replicas of one role and revision.
-type Share struct {
-	Role, Revision string
-	Replicas       int
-}
-
 const (
 	horizon = 365 * 24 * time.Hour
 	// maxWork ends a forecast that cannot be extrapolated, in replicas shown to the planner.
@@ -74,7 +64,7 @@ func Preview(in Input) Forecast {
 	p := &preview{began: in.Now.Round(0).UTC(), footprints: map[*workload]int{}, known: map[*replica]bool{}}
 	d := &world{around: p, now: p.began}
 	p.top = d.addWorkload(in.Snapshot, in.Timing)
-	p.top.leader = p.top.named(in.Leader)
+	p.top.leader, p.top.onDelete = p.top.named(in.Leader), in.OnDelete
 	for _, part := range in.Parts {
 		if group := p.top.named(part.Group); group != nil && !group.Terminating {
 			p.top.addPart(group, part)
@@ -99,11 +89,9 @@ type preview struct {
 	top   *workload
 	began time.Time
 	// work counts the replicas that the planner has been shown.
-	work   int
-	buffer []plan.Replica
-	// footprints add up to held, which has been as high as peak.
+	work       int
+	buffer     []plan.Replica
 	footprints map[*workload]int
-	held, peak int
 	// known says of each replica under another controller whether it was last seen terminating.
 	known map[*replica]bool
 }
@@ -154,7 +142,7 @@ func (p *preview) planned(w *workload, next *plan.Plan) {
 		p.Duration = p.elapsed()
 	}
 	p.FewestAvailable = min(p.FewestAvailable, next.Tally.Available)
-	p.State, p.Reason, p.Waits, p.Tally = next.State, next.Reason, next.Waits, next.Tally
+	p.Reason, p.Waits, p.Tally = next.Reason, next.Waits, next.Tally
 }
 
 // noteOwner records what the workload's own controller has done since the last plan.
@@ -185,28 +173,7 @@ func (p *preview) weigh(w *workload) {
 	if footprint != p.footprints[w] {
 		p.Duration = p.elapsed()
 	}
-	p.held, p.footprints[w] = p.held+footprint-p.footprints[w], footprint
-	if p.held > p.peak && (p.Reason != "" || w == w.workloads[len(w.workloads)-1]) {
-		p.peak, p.Peak = p.held, shares(w.workloads)
-	}
-}
-
-func shares(workloads []*workload) []Share {
-	counts := map[Share]int{}
-	for _, w := range workloads {
-		for _, r := range w.replicas {
-			if w.roles == nil && r.holdsCapacity() {
-				counts[Share{Role: w.role, Revision: r.Revision}]++
-			}
-		}
-	}
-	list := slices.SortedFunc(maps.Keys(counts), func(a, b Share) int {
-		return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(a.Revision, b.Revision))
-	})
-	for i, share := range list {
-		list[i].Replicas = counts[share]
-	}
-	return list
+	p.footprints[w] = footprint
 }
 
 func (p *preview) store(w *workload, s status) bool {

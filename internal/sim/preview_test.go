@@ -119,7 +119,7 @@ func TestPreview(t *testing.T) {
 	}
 }
 
-func TestPreviewListsTheStepsAndThePeak(t *testing.T) {
+func TestPreviewListsTheSteps(t *testing.T) {
 	const s = time.Second
 	f := Preview(single(2, 2*s, s, budget(0, 1)))
 	events := []Event{
@@ -131,12 +131,6 @@ func TestPreviewListsTheStepsAndThePeak(t *testing.T) {
 	}
 	if !slices.Equal(f.Events, events) {
 		t.Errorf("events are %v, want %v", f.Events, events)
-	}
-	if want := []Share{{"", "v1", 2}, {"", "v2", 1}}; !slices.Equal(f.Peak, want) {
-		t.Errorf("the peak is %v, want %v", f.Peak, want)
-	}
-	if got, want := Preview(byRole(3)).Peak, []Share{{"decode", "v1", 3}, {"prefill", "v1", 6}}; !slices.Equal(got, want) {
-		t.Errorf("the peak by role is %v, want %v", got, want)
 	}
 }
 

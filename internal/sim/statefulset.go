@@ -48,7 +48,7 @@ func (w *workload) runStatefulSet() {
 		w.seat(ordinal, seat{w.seats[ordinal].name, w.spec.Owner.Lender})
 		w.fill(ordinal)
 	}
-	if !w.spec.Rollout.Steer {
+	if !w.spec.Rollout.Steer && !w.onDelete {
 		w.rollStatefulSet()
 	}
 }

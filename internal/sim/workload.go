@@ -32,8 +32,9 @@ type workload struct {
 	// stale says that the operator has to plan, and unattended that the other controller has to look.
 	stale, unattended bool
 	// seats remembers the names on a StatefulSet's ordinals, and sets holds a Deployment's ReplicaSets.
-	seats map[int]seat
-	sets  []*replicaSet
+	seats    map[int]seat
+	sets     []*replicaSet
+	onDelete bool
 
 	// roles are what each group of a GroupSet is made of. A PodSet in such a group has a role and a parent.
 	roles  []Part

@@ -117,3 +117,58 @@ func TestARolesPartitionHoldsWhenTheUnitChangesWithTheTemplate(t *testing.T) {
 	s.eventually(func() error { return differs("pods made", len(w.Names(witness.Created)), 2) })
 	w.awaitMix(resting)
 }
+
+func TestAGroupKeepsItsRenewalWhileItsLastPodHasEnded(t *testing.T) {
+	s := newScene(t)
+	llm, w := s.launchGroups(2)
+	s.kubectl("patch", "pod", slowWorker, "-p", `{"metadata": {"finalizers": ["example.com/hold"]}}`)
+	s.edit(llm, splitRoles(imageV2, imageV2))
+	w.await(1, "worker that has ended", func(pod *corev1.Pod) bool { return pod.Name == slowWorker && pod.Status.Phase == corev1.PodSucceeded })
+	s.eventually(func() error { return differs("pods gone", len(w.Names(witness.Gone)), 2) })
+	w.quiet()
+	s.must(differs("stopped", s.get(custom("PodSet", "llm-1-decode")).GetAnnotations()[v1alpha1.AnnotationStopped], ""))
+	s.kubectl("patch", "pod", slowWorker, "-p", `{"metadata": {"finalizers": null}}`)
+	w.settleOn(2, imageV2)
+	w.saw(6, witness.Created)
+}
+
+func TestAPartitionDowngradesNoGroupWhicheverRoleStopsLast(t *testing.T) {
+	s := newScene(t)
+	llm, w := s.launchGroups(2, "rollout: {partition: 1}")
+	s.edit(llm, splitRoles(imageV2, imageV1))
+	s.eventually(func() error { return differs("pods made", len(w.Names(witness.Created)), 3) })
+	s.awaitReady(llm, "Partitioned")
+	const unchanged = "llm-1-decode-1-w1"
+	s.annotatePod(unchanged, cluster.StopTime, "1h")
+	s.edit(llm, "rollout: {partition: 2}", splitRoles(imageV3, imageV1))
+	s.eventually(func() error { return differs("pods gone", len(w.Names(witness.Gone)), 5) })
+	w.quiet()
+	s.annotatePod(unchanged, cluster.StopTime, "0s")
+	s.eventually(func() error { return differs("pods made", len(w.Names(witness.Created)), 6) })
+	s.must(differs("image", s.pod("llm-1-prefill-2").Spec.Containers[0].Image, imageV3))
+}
+
+func TestAGroupHealsAfterItsPodSetIsSpelledAnotherWay(t *testing.T) {
+	s := newScene(t)
+	llm, w := s.launchGroups(1)
+	prefill := custom("PodSet", "llm-0-prefill")
+	s.awaitReady(prefill)
+	s.edit(prefill, "template: {spec: {volumes: []}}")
+	s.awaitReady(prefill, "Complete")
+	w.untouched()
+	s.deletePod("llm-0-prefill-0")
+	s.eventually(func() error { return differs("pods made", len(w.Names(witness.Created)), 1) })
+	s.awaitReady(llm, "Complete")
+}
+
+func TestARefusedClaimTemplateCostsNoGroup(t *testing.T) {
+	onBothUnits(t, func(s *scene, unit string) {
+		llm := s.create(groupSet("llm", 1, unit, withRoles(roleOn("decode", imageV1, "identity: Stable"))))
+		w := s.running(1, wholeGroups(1))
+		s.awaitReady(llm, "Complete")
+		s.edit(llm, withRoles(roleOn("decode", imageV1, "identity: Stable",
+			"volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [Sometimes], resources: {requests: {storage: 1Gi}}}}]")))
+		s.awaitStalled(llm, "TemplateRejected", "Sometimes")
+		w.untouched()
+	})
+}

@@ -152,7 +152,7 @@ func (h *History) annotate(census *workload.Census, object client.Object) error 
 			}
 		}
 	}
-	if set, ok := object.(*v1alpha1.GroupSet); ok && set.Spec.Rollout != nil && set.Spec.Rollout.Unit == v1alpha1.UnitRole {
+	if set, ok := object.(*v1alpha1.GroupSet); ok && set.ByRole() {
 		h.countGroups(census)
 	}
 	return nil

@@ -130,7 +130,7 @@ func (p *previewer) followKubernetes(t *trial, object client.Object) error {
 		if p.MaxSurge != nil {
 			return errors.New("a StatefulSet cannot surge in a rollout; leave out --max-surge")
 		}
-		if !workload.IsOnDelete(object) {
+		if t.OnDelete = workload.IsOnDelete(object); !t.OnDelete {
 			s.Application, s.Owner.Rolling, s.Rollout.Steer = plan.Application{}, false, true
 			s.Rollout.MaxUnavailable, s.Rollout.Partition = &plan.Amount{Value: 1}, &plan.Amount{Value: int(workload.OwnPartition(object))}
 			t.notes = append(t.notes, "Kubernetes runs this rollout, taken to be one pod at a time")

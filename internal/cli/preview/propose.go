@@ -69,7 +69,7 @@ func tryPods(ctx context.Context, dryRun client.Client, object client.Object) er
 		if err != nil {
 			return err
 		}
-		for worker := range min(templates.Workers, 1) + 1 {
+		for _, worker := range templates.Samples() {
 			if err := dryRun.Create(ctx, templates.Pod(object.GetNamespace(), object.GetName()+"-0", worker)); apierrors.IsInvalid(err) {
 				return fmt.Errorf("its pods would be refused: %w", err)
 			}

@@ -89,8 +89,7 @@ func (t *trial) growth() usage {
 		if s := &part.Snapshot; part.Group == t.holders()[0].Group {
 			updates := 1
 			if len(t.Parts) > 0 {
-				budget := plan.Resolve(s.Rollout, s.Wanted, s.Stable)
-				updates = budget.Wanted - budget.Partition
+				updates = plan.Resolve(s.Rollout, s.Wanted, s.Stable).Unprotected()
 			}
 			if i := slices.IndexFunc(s.Replicas, func(r plan.Replica) bool { return r.Revision != s.Update }); i >= 0 {
 				old := s.Replicas[i]

@@ -65,7 +65,7 @@ func (p *previewer) stopTime(timings *v1alpha1.Timings, object client.Object) Ti
 	content, _ := history.ContentOf(object) // costsOf reports a template that cannot be read
 	for _, role := range content.Roles {
 		if templates, err := role.Decode(); err == nil {
-			for worker := range min(templates.Workers, 1) + 1 {
+			for _, worker := range templates.Samples() {
 				longest = max(longest, ptr.Deref(templates.Of(worker).Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds))
 			}
 		}

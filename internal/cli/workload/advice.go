@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -49,7 +50,7 @@ var plainWord = regexp.MustCompile(`^[a-zA-Z][-a-zA-Z0-9]*$`)
 func (c *Census) commandsFor(note v1alpha1.Note) []string {
 	ours := func(verb string) []string { return []string{"kubectl changeover " + verb + " " + c.Arguments()} }
 	if plainWord.MatchString(note.Skip) {
-		return []string{fmt.Sprintf("kubectl changeover skip %s %s -n %s --for 10m", RefOf(c.Owner), note.Skip, c.Namespace)}
+		return []string{engine.SkipCommand(RefOf(c.Owner).Kind, c.Namespace, c.Owner.GetName(), note.Skip)}
 	}
 	switch plan.Reason(note.Reason) {
 	case plan.Paused:

@@ -54,7 +54,7 @@ func (c *Census) estimate(status Status, now time.Time) *float64 {
 		work = 0
 	}
 	perUnit := float64(status.Progress.Goal+status.Progress.Kept) / float64(status.Budget.Wanted)
-	slots := max(float64(status.Budget.MaxSurge+status.Budget.MaxUnavailable)*perUnit, 1)
+	slots := max(float64(status.Budget.budget().Slots())*perUnit, 1)
 	if seconds := math.Ceil(max(work/slots, longest)); seconds > 0 {
 		return &seconds
 	}

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/policy"
 )
 
 // Member is what a Deployment, a StatefulSet and a ReplicaSet have in common.
@@ -88,11 +89,7 @@ func selectorOf(selector *metav1.LabelSelector) labels.Selector {
 	return parsed
 }
 
-// Governs says whether a policy's target matches a workload of its namespace.
-func Governs(policy *v1alpha1.RolloutPolicy, object client.Object) bool {
-	target := policy.Spec.Target
-	if target.Kind != RefOf(object).Kind || (target.Kind == v1alpha1.KindReplicaSet && metav1.GetControllerOfNoCopy(object) != nil) {
-		return false
-	}
-	return target.Name == object.GetName() || selectorOf(target.Selector).Matches(labels.Set(object.GetLabels()))
+// Governs says whether a policy's target matches an object of its namespace, as the operator sees it.
+func Governs(p *v1alpha1.RolloutPolicy, object client.Object) bool {
+	return p.Spec.Target.Kind == RefOf(object).Kind && policy.Names(p, object)
 }

@@ -89,7 +89,7 @@ func podSetParent(set *v1alpha1.PodSet) parent {
 func roleParent(groupSet *v1alpha1.GroupSet, set *v1alpha1.PodSet) parent {
 	p := podSetParent(set)
 	current := set.Annotations[v1alpha1.AnnotationGroupRevision] == groupSet.Status.UpdateRevision
-	if rollout := groupSet.Spec.Rollout; !current && rollout != nil && rollout.Unit == v1alpha1.UnitRole {
+	if !current && groupSet.ByRole() {
 		current = slices.ContainsFunc(groupSet.Spec.Roles, func(role v1alpha1.Role) bool {
 			return string(role.Name) == p.role && revision.OfReplica(&role.ReplicaSpec).Same(revision.OfReplica(&set.Spec.ReplicaSpec))
 		})

@@ -1,0 +1,81 @@
+package undo
+
+import (
+	"encoding/json"
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"changeover.dev/changeover/api/v1alpha1"
+)
+
+// Surge is the value of the surge annotation. Its JSON form only ever gains fields.
+type Surge struct {
+	// Replicas is the count before the temporary replica.
+	Replicas int32 `json:"replicas"`
+}
+
+// Replicas returns the count in the spec of a Deployment, StatefulSet or ReplicaSet.
+func Replicas(workload client.Object) int32 {
+	switch w := workload.(type) {
+	case *appsv1.Deployment:
+		return ptr.Deref(w.Spec.Replicas, 1)
+	case *appsv1.StatefulSet:
+		return ptr.Deref(w.Spec.Replicas, 1)
+	default:
+		return ptr.Deref(w.(*appsv1.ReplicaSet).Spec.Replicas, 1)
+	}
+}
+
+// ReadSurge returns the count that a workload has without our temporary replica, and whether one is noted.
+// The note no longer stands once someone else has set the count: the owner's number wins.
+func ReadSurge(workload client.Object) (own int32, noted, stands bool) {
+	text, noted := workload.GetAnnotations()[v1alpha1.AnnotationSurge]
+	surge := Surge{Replicas: -1}
+	if noted && json.Unmarshal([]byte(text), &surge) == nil && surge.Replicas >= 0 && surge.Replicas == Replicas(workload)-1 {
+		return surge.Replicas, true, true
+	}
+	return Replicas(workload), noted, false
+}
+
+// SurgePatch adds a temporary replica and its note in one write.
+func SurgePatch(workload client.Object) client.Patch {
+	own := Replicas(workload)
+	return countPatch(workload, "true", map[string]any{v1alpha1.AnnotationSurge: fmt.Sprintf(`{"replicas":%d}`, own)}, own+1)
+}
+
+// TouchPatch changes a ReplicaSet without effect, which makes its controller try again at once.
+// It sets no count, so it need not fail on the many writes that a rollout makes to the ReplicaSet.
+func TouchPatch(workload client.Object, quotaVersion string) client.Patch {
+	return mergePatch(map[string]any{"metadata": map[string]any{
+		"uid":         workload.GetUID(),
+		"labels":      map[string]any{v1alpha1.LabelMarked: "true"},
+		"annotations": map[string]any{v1alpha1.AnnotationQuotaSeen: quotaVersion},
+	}})
+}
+
+// WorkloadPatch takes back both.
+func WorkloadPatch(workload client.Object) client.Patch {
+	own, _, _ := ReadSurge(workload)
+	return countPatch(workload, nil, map[string]any{v1alpha1.AnnotationSurge: nil, v1alpha1.AnnotationQuotaSeen: nil}, own)
+}
+
+// countPatch fails if the workload has changed since it was read, so it never overwrites its owner's count.
+func countPatch(workload client.Object, label any, annotations map[string]any, replicas int32) client.Patch {
+	return mergePatch(map[string]any{
+		"metadata": map[string]any{
+			"resourceVersion": workload.GetResourceVersion(),
+			"labels":          map[string]any{v1alpha1.LabelMarked: label},
+			"annotations":     annotations,
+		},
+		"spec": map[string]any{"replicas": replicas},
+	})
+}
+
+func mergePatch(body map[string]any) client.Patch {
+	text, _ := json.Marshal(body) // plain data cannot fail
+	return client.RawPatch(types.MergePatchType, text)
+}
