@@ -6,8 +6,10 @@ import (
 )
 
 const (
-	// A batch of more than maxWrites keeps a small API server and the scheduler busy for seconds, and others queue
-	// behind it. So it goes sharedWrites at a time while another object has written within trafficMemory.
+	// A batch of more than maxWrites keeps a small API server and the scheduler busy for seconds. Making 100 pods
+	// 32 at a time had it drop about 10 watches, and 8 at a time seldom any.
+	bulkWrites = 8
+	// Others queue behind such a batch, so it goes sharedWrites at a time while another object has written within trafficMemory.
 	sharedWrites  = 4
 	trafficMemory = 5 * time.Second
 )
@@ -36,8 +38,12 @@ func (tr *traffic) width(t *tracker, batch int) int {
 	if tr.latest == t {
 		other = tr.prevAt
 	}
-	if batch > maxWrites && time.Since(other) < trafficMemory {
+	switch {
+	case batch <= maxWrites:
+		return maxWrites
+	case time.Since(other) < trafficMemory:
 		return sharedWrites
+	default:
+		return bulkWrites
 	}
-	return maxWrites
 }

@@ -15,13 +15,13 @@ func TestALargeBatchMakesWayWhileAnotherObjectWrites(t *testing.T) {
 			}
 		}
 		tr.note(large)
-		want("alone", maxWrites)
+		want("alone", bulkWrites)
 		tr.note(small)
 		want("once the other has written", sharedWrites)
 		tr.note(large)
 		tr.note(large)
 		want("in its next batches", sharedWrites)
 		time.Sleep(trafficMemory)
-		want("once the other is quiet", maxWrites)
+		want("once the other is quiet", bulkWrites)
 	})
 }

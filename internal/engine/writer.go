@@ -17,8 +17,7 @@ import (
 )
 
 const (
-	// maxWrites bounds the requests that one object has in flight. More only queue in a busy API server,
-	// which then drops its slowest watchers.
+	// maxWrites bounds the requests that one object has in flight. More only queue in a busy API server.
 	maxWrites    = 32
 	writeTimeout = 30 * time.Second
 )
