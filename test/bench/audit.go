@@ -94,7 +94,7 @@ func (all writes) kinds(user string) map[string]int {
 	return counts
 }
 
-// reactions returns, sorted, how long each slot of a PodSet of single pods stood free before the operator's write
+// reactions returns, sorted, how long each slot of a workload of single pods stood free before the operator's write
 // reached the API server. With a surge of 7, the first pod gone allows the 8th create; with a maxUnavailable of 20,
 // the first new pod Ready allows the 21st delete.
 func (all writes) reactions(maxSurge, maxUnavailable int) []time.Duration {
@@ -109,9 +109,11 @@ func (all writes) reactions(maxSurge, maxUnavailable int) []time.Duration {
 			ready[w.Object.Name] = w.Answered // a node's last report of a new pod says that it is Ready
 		case ours && w.Verb == "create" && !w.dryRun():
 			creates, created[w.Object.Name] = append(creates, w.Received), true
+		case ours && w.Verb == "patch": // lifts a gate, which is a policy's create
+			creates = append(creates, w.Received)
 		case ours && w.Verb == "delete":
 			deletes = append(deletes, w.Received)
-		case w.Verb == "delete":
+		case w.Verb == "delete" && w.User.Username == cluster.AdminUser:
 			gone = append(gone, w.Answered)
 		}
 	}

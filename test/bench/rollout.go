@@ -163,9 +163,10 @@ func (r *rollout) roll(ctx context.Context) error {
 	return err
 }
 
-// reactions are known only where the operator or the bare loop alone replaces one workload's single pods.
+// reactions are known only where the operator or the bare loop lets in each of one workload's single pods.
 func (r *rollout) reactions() []time.Duration {
-	if r.Kind != "PodSet" && r.Kind != "Pod" || r.podCount() != r.Replicas {
+	gated := r.Kind == "Deployment" && r.Governed()
+	if r.Kind != "PodSet" && r.Kind != "Pod" && !gated || r.podCount() != r.Replicas {
 		return nil
 	}
 	return r.writes.reactions(r.maxSurge, r.maxUnavailable)
