@@ -35,7 +35,7 @@ func (b *bench) onSite(ctx context.Context, work func(*site) error) error {
 	if err != nil {
 		return err
 	}
-	if s.Cluster, err = cluster.Start(ctx, cluster.Options{Nodes: cluster.Nodes{Count: 12}, APIServerArgs: flags, SkipLastPhase: true}); err != nil {
+	if s.Cluster, err = cluster.Start(ctx, cluster.Options{Nodes: cluster.Nodes{Count: 12}, APIServerArgs: flags}); err != nil {
 		return err
 	}
 	defer s.Stop()

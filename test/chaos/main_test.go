@@ -45,7 +45,7 @@ func runOnCluster(m *testing.M) error {
 	if err != nil {
 		return err
 	}
-	if shared, err = cluster.Start(ctx, cluster.Options{}); err != nil {
+	if shared, err = cluster.Start(ctx, cluster.Options{ReportLastPhase: true}); err != nil {
 		return err
 	}
 	defer shared.Stop()

@@ -39,9 +39,9 @@ type Options struct {
 	ControllerQPS int
 	// APIServerArgs go after the usual flags.
 	APIServerArgs []string
-	// SkipLastPhase spares the API server the write by which a kubelet reports a deleted pod as ended, just before it
-	// removes it. A pod with a finalizer still gets it.
-	SkipLastPhase bool
+	// ReportLastPhase has nodes report each deleted pod as ended just before they remove it, as a kubelet does.
+	// Otherwise only a pod with a finalizer costs that write, so none outlasts the rollout that has replaced it.
+	ReportLastPhase bool
 }
 
 // A Cluster is safe for use by parallel tests.
@@ -91,7 +91,7 @@ func (c *Cluster) start(ctx, background context.Context, options Options) error 
 	if err := c.startControlPlane(ctx, options); err != nil {
 		return err
 	}
-	c.kubelet = newKubelet(c.Client, options.SkipLastPhase)
+	c.kubelet = newKubelet(c.Client, options.ReportLastPhase)
 	c.simulators.Go(func() { c.kubelet.run(background) })
 	c.simulators.Go(func() { provisionVolumes(background, c.Client) })
 	if err := c.createStorageClasses(ctx); err != nil {

@@ -16,9 +16,9 @@ import (
 
 // kubelet plays every node from one watch. It gives each scheduled pod a worker.
 type kubelet struct {
-	client        kubernetes.Interface
-	running       sync.WaitGroup
-	skipLastPhase bool
+	client          kubernetes.Interface
+	running         sync.WaitGroup
+	reportLastPhase bool
 
 	mu          sync.Mutex
 	workers     map[types.UID]*podWorker
@@ -27,13 +27,13 @@ type kubelet struct {
 	lastIP      netip.Addr
 }
 
-func newKubelet(client kubernetes.Interface, skipLastPhase bool) *kubelet {
+func newKubelet(client kubernetes.Interface, reportLastPhase bool) *kubelet {
 	return &kubelet{
-		client:        client,
-		skipLastPhase: skipLastPhase,
-		workers:       map[types.UID]*podWorker{},
-		runtimes:      map[string]Runtime{},
-		unreachable:   map[string]bool{},
+		client:          client,
+		reportLastPhase: reportLastPhase,
+		workers:         map[types.UID]*podWorker{},
+		runtimes:        map[string]Runtime{},
+		unreachable:     map[string]bool{},
 		// A random range keeps the servers of two clusters on one machine apart.
 		lastIP: netip.AddrFrom4([4]byte{127, byte(64 + rand.IntN(128)), 0, 0}),
 	}
@@ -81,12 +81,12 @@ func (k *kubelet) update(ctx context.Context, pod *corev1.Pod) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	w := &podWorker{
-		pods:          k.client.CoreV1().Pods(pod.Namespace),
-		runtime:       k.runtimes[pod.Namespace],
-		ip:            k.nextIP(),
-		woken:         make(chan struct{}, 1),
-		cancel:        cancel,
-		skipLastPhase: k.skipLastPhase,
+		pods:            k.client.CoreV1().Pods(pod.Namespace),
+		runtime:         k.runtimes[pod.Namespace],
+		ip:              k.nextIP(),
+		woken:           make(chan struct{}, 1),
+		cancel:          cancel,
+		reportLastPhase: k.reportLastPhase,
 	}
 	w.pod.Store(pod)
 	w.unreachable.Store(k.unreachable[pod.Spec.NodeName])

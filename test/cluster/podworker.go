@@ -21,11 +21,11 @@ const (
 
 // A podWorker takes one pod through its life. It wakes when the pod changes and at its own deadlines.
 type podWorker struct {
-	pods          corev1client.PodInterface
-	runtime       Runtime
-	ip            string
-	cancel        context.CancelFunc
-	skipLastPhase bool
+	pods            corev1client.PodInterface
+	runtime         Runtime
+	ip              string
+	cancel          context.CancelFunc
+	reportLastPhase bool
 
 	pod         atomic.Pointer[corev1.Pod]
 	unreachable atomic.Bool
@@ -195,7 +195,7 @@ func (w *podWorker) finish(ctx context.Context, pod *corev1.Pod, b behaviour, no
 	if w.endPhase == "" {
 		w.end(corev1.PodSucceeded, now)
 	}
-	if len(pod.Finalizers) > 0 || !w.skipLastPhase {
+	if len(pod.Finalizers) > 0 || w.reportLastPhase {
 		if err := w.report(ctx, pod, w.status(pod, b), now); err != nil {
 			return err
 		}
