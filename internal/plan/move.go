@@ -143,13 +143,24 @@ func (p *planner) weigh(d *drain) {
 		d.obstacle = "its owner has set the replica count, and the owner's number wins"
 	}
 	if d.from == nil || d.Surged {
-		d.surging = d.Surged && !d.Overruled
+		d.surging = (d.Surged || p.hasStandIn()) && !d.Overruled
 		return
 	}
 	d.obstacle = cmp.Or(d.obstacle, d.from.Eviction.CannotSurge)
 	d.late = p.reached(d.Since.Add(p.Drain.Timeout))
 	started := d.from.Ready || d.from.Eviction.Detached || d.Heir != nil
 	d.surging = started && d.obstacle == "" && (!d.late || p.Drain.Hold) && !p.Rollout.Ungranted
+}
+
+// hasStandIn reports whether a temporary replica serves, or will before a home that starts now.
+// A replica can go with no clearance, by a plain delete or while the webhook is down, and needs its surge no less for that.
+func (p *planner) hasStandIn() bool {
+	if p.verdicts.standIn == nil {
+		p.verdicts.standIn = new(slices.ContainsFunc(p.members, func(m *member) bool {
+			return !m.home && m.live && !m.Failed && (m.Ready || m.Trouble == nil)
+		}))
+	}
+	return *p.verdicts.standIn
 }
 
 // pinner returns a function that gives each drain's pin. A drain does not try out a revision, and lifts no protection.
