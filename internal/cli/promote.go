@@ -107,6 +107,10 @@ func lower(partitions []partition, to intstr.IntOrString) (string, error) {
 	var lowered []string
 	var refusal error
 	for _, p := range partitions {
+		if p.replicas == 0 && p.value.Type != to.Type && resolve(to, 100) > 0 {
+			refusal = fmt.Errorf("--to %s cannot be compared with the %s, which is %s, while there is no replica count; write both as numbers or as percents", &to, p.name, &p.value)
+			continue
+		}
 		// With no count to go by, two percents still compare.
 		switch was, now := resolve(p.value, cmp.Or(p.replicas, 100)), resolve(to, cmp.Or(p.replicas, 100)); {
 		case now < was:

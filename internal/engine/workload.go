@@ -101,7 +101,7 @@ func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.P
 		return nil, &plan.Wait{Reason: plan.InvalidSpec, Message: fmt.Sprintf(
 			"the memory in the status of %s cannot be read (%v); remove it with kubectl edit --subresource=status", name, err)}
 	}
-	_ = json.Unmarshal(stored.Memory.Raw, &w.remembered) // has just succeeded
+	w.remembered = w.Snapshot.Memory
 	return w, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/pods"
 )
 
@@ -86,6 +87,17 @@ func (w *Writer) TryCreate(ctx context.Context, object client.Object) error {
 		return err
 	}
 	return nil
+}
+
+// TryClaims does so for a claim of each template.
+func (w *Writer) TryClaims(ctx context.Context, templates []v1alpha1.ClaimTemplate, build func(*v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error)) error {
+	return Each(templates, func(template v1alpha1.ClaimTemplate) error {
+		claim, err := build(&template)
+		if err != nil {
+			return err
+		}
+		return w.TryCreate(ctx, claim)
+	})
 }
 
 // Patch patches an object, which is left as it is.

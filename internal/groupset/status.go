@@ -6,6 +6,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
 
@@ -50,7 +51,7 @@ func (o *observation) count(p *part) (counts v1alpha1.Counts) {
 			counts.TerminatingReplicas++
 			continue
 		}
-		if counts.Replicas++; r.Ready && !o.Lens.Now.Before(r.Since.Add(o.Snapshot.Rollout.MinReady)) {
+		if counts.Replicas++; r.Ready && !o.Lens.Now.Before(plan.AvailableAt(r.Since, o.Snapshot.Rollout.MinReady)) {
 			counts.AvailableReplicas++
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,6 +15,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/podset"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -146,15 +148,12 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 		if err != nil {
 			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
 		}
-		pod := o.groupName(0) + "-" + string(role.Name) + "-0"
-		for _, template := range o.replicaSpec(&role, nil).VolumeClaimTemplates {
-			claim, err := revision.Claim(&template, o.set.Namespace, pod)
-			if err == nil {
-				err = w.TryCreate(ctx, claim)
-			}
-			if err != nil {
-				return err
-			}
+		pod := podset.NameInGroup(o.groupName(0), role.Name) + "-0"
+		claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) {
+			return revision.Claim(t, o.set.Namespace, pod)
+		}
+		if err := w.TryClaims(ctx, o.replicaSpec(&role, nil).VolumeClaimTemplates, claim); err != nil {
+			return err
 		}
 		return engine.Each(t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
 	})

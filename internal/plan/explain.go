@@ -33,7 +33,7 @@ func (p *planner) describe(m *member) string {
 	case m.Grant.Held || m.wasAvailable:
 		return "is being updated"
 	default:
-		return "is available at " + p.availableAt(m).UTC().Format(time.RFC3339)
+		return "is available at " + AvailableAt(m.Since, p.Rollout.MinReady).UTC().Format(time.RFC3339)
 	}
 }
 

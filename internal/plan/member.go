@@ -109,12 +109,16 @@ func (p *planner) proven(m *member) bool {
 	if !m.Ready || !m.live || m.Failed || m.Incomplete || m.InPlace.Phase != NotInPlace {
 		return false
 	}
-	return p.Rollout.MinReady == 0 || p.reached(p.availableAt(m))
+	return p.Rollout.MinReady == 0 || p.reached(AvailableAt(m.Since, p.Rollout.MinReady))
 }
 
-// availableAt adds a second because Kubernetes rounds its timestamps down.
-func (p *planner) availableAt(m *member) time.Time {
-	return m.Since.Add(p.Rollout.MinReady + time.Second)
+// AvailableAt is when a replica has been Ready for long enough, or zero where it need not wait.
+// It adds a second because Kubernetes rounds its timestamps down.
+func AvailableAt(readySince time.Time, minReady time.Duration) time.Time {
+	if minReady == 0 {
+		return time.Time{}
+	}
+	return readySince.Add(minReady + time.Second)
 }
 
 // failed reports whether the replica can only be mended as a whole.

@@ -74,7 +74,7 @@ func (p *Pod) digestInPlace(pod *corev1.Pod) {
 		return
 	}
 	p.Left = mark.Left
-	pending, running := condition(pod, corev1.PodResizePending), condition(pod, corev1.PodResizeInProgress)
+	pending, running := Condition(pod, corev1.PodResizePending), Condition(pod, corev1.PodResizeInProgress)
 	switch {
 	case !mark.Patched:
 		p.InPlace = plan.Leaving
@@ -97,7 +97,7 @@ func runsChange(pod *corev1.Pod, mark *InPlaceMark) bool {
 	if seen := pod.Status.ObservedGeneration; seen != 0 && seen < pod.Generation {
 		return false // a container that has restarted by itself has a new ID and the old image
 	}
-	if mark.Resized && condition(pod, corev1.PodResizeInProgress).Status == corev1.ConditionTrue {
+	if mark.Resized && Condition(pod, corev1.PodResizeInProgress).Status == corev1.ConditionTrue {
 		return false
 	}
 	for i := range pod.Spec.Containers {

@@ -71,7 +71,7 @@ func Digest(pod *corev1.Pod) *Pod {
 		Worker:   number(pod.Labels[v1alpha1.LabelWorker], 0),
 		Size:     number(pod.Annotations[v1alpha1.AnnotationSize], 1),
 		Revision: pod.Labels[v1alpha1.LabelRevision],
-		Finished: pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
+		Finished: Finished(pod),
 	}
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		p.Owner = Owner{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID}
@@ -136,7 +136,7 @@ func number(text string, fallback int) int {
 
 func (p *Pod) digestSpec(pod *corev1.Pod) {
 	spec := &pod.Spec
-	p.Gated = slices.Contains(spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.SchedulingGate})
+	p.Gated = Gated(pod)
 	p.HasReadinessGate = slices.Contains(spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: v1alpha1.ReadinessGate})
 	p.HostNetwork = spec.HostNetwork
 	p.ToleratesDrain = spec.NodeName != "" && slices.ContainsFunc(spec.Tolerations, toleratesDrain)
@@ -157,7 +157,7 @@ func (p *Pod) digestReadiness(pod *corev1.Pod) {
 	if pod.Status.StartTime != nil {
 		started = pod.Status.StartTime.Time
 	}
-	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
+	if scheduled := Condition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
 		p.trouble(plan.Unschedulable, "%s cannot be scheduled: %s", pod.Name, scheduled.Message)
 	} else if scheduled.LastTransitionTime.After(started) {
 		started = scheduled.LastTransitionTime.Time
@@ -165,18 +165,18 @@ func (p *Pod) digestReadiness(pod *corev1.Pod) {
 	if i := slices.IndexFunc(pod.Spec.SchedulingGates, func(g corev1.PodSchedulingGate) bool { return g.Name != v1alpha1.SchedulingGate }); i >= 0 {
 		p.trouble(plan.Unschedulable, "%s waits behind the scheduling gate %s", pod.Name, pod.Spec.SchedulingGates[i].Name)
 	}
-	ready := condition(pod, corev1.PodReady)
+	ready := Condition(pod, corev1.PodReady)
 	p.Ready = ready.Status == corev1.ConditionTrue && !p.Finished
 	p.Since = ready.LastTransitionTime.Time
 	// The kubelet sets Ready to false as it starts the pod, and moves the time only when the status changes.
 	p.NeverReady = !p.Ready && !p.Since.After(started.Add(time.Second))
-	p.Closed = p.HasReadinessGate && condition(pod, v1alpha1.ReadinessGate).Status != corev1.ConditionTrue
+	p.Closed = p.HasReadinessGate && Condition(pod, v1alpha1.ReadinessGate).Status != corev1.ConditionTrue
 }
 
 func (p *Pod) digestContainers(pod *corev1.Pod) {
 	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 		waiting := status.State.Waiting
-		if waiting == nil || waiting.Reason == "" || waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing" {
+		if !Stuck(waiting) {
 			continue
 		}
 		p.CrashLooping = p.CrashLooping || waiting.Reason == "CrashLoopBackOff"
@@ -190,26 +190,8 @@ func (p *Pod) digestContainers(pod *corev1.Pod) {
 	p.Restarts = Restarts(pod) - number(p.Annotations[v1alpha1.AnnotationRestarts], 0)
 }
 
-// Restarts sums the restarts of a pod's containers. An init container that is retried has not restarted.
-func Restarts(pod *corev1.Pod) int {
-	sum := 0
-	for i := range pod.Status.ContainerStatuses {
-		sum += int(pod.Status.ContainerStatuses[i].RestartCount)
-	}
-	return sum
-}
-
 func (p *Pod) trouble(reason plan.Reason, format string, args ...any) {
 	if p.Trouble == nil {
 		p.Trouble = &plan.Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}
 	}
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for i := range pod.Status.Conditions {
-		if pod.Status.Conditions[i].Type == kind {
-			return pod.Status.Conditions[i]
-		}
-	}
-	return corev1.PodCondition{}
 }

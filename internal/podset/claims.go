@@ -69,19 +69,6 @@ func (o *observation) ensureClaim(ctx context.Context, w *engine.Writer, name st
 	}
 }
 
-func (o *observation) tryClaims(ctx context.Context, w *engine.Writer) error {
-	for i := range o.Spec.VolumeClaimTemplates {
-		claim, err := o.buildClaim(&o.Spec.VolumeClaimTemplates[i], slot{})
-		if err == nil {
-			err = w.TryCreate(ctx, claim)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // claimChores applies the retention policy. A claim is marked while its pod is being scaled away, and deleted
 // once that is gone and the ordinal is still unwanted. So a policy that is set later spares what an earlier one retained.
 func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore) {

@@ -105,7 +105,8 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 	if err != nil {
 		return err
 	}
-	if err := o.tryClaims(ctx, w); err != nil {
+	claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) { return o.buildClaim(t, slot{}) }
+	if err := w.TryClaims(ctx, o.Spec.VolumeClaimTemplates, claim); err != nil {
 		return err
 	}
 	return engine.Each(t.Samples(), func(worker int) error {

@@ -15,6 +15,9 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
+// NameInGroup is the name of a role's PodSet in a group.
+func NameInGroup(group string, role v1alpha1.RoleName) string { return group + "-" + string(role) }
+
 // followDirections applies what the set's GroupSet tells it.
 func (o *observation) followDirections(ctx context.Context, r *engine.Reader, its []*pods.Pod) error {
 	s := &o.Snapshot
@@ -82,7 +85,8 @@ func (o *observation) podsOfGroup(ctx context.Context, r *engine.Reader) ([]*pod
 
 // awaiting names the PodSets of a pod's group that wait for it to be gone.
 func awaiting(ctx context.Context, cache client.Reader, pod *pods.Pod) []string {
-	if pod.Incarnation() < 0 {
+	incarnation := pod.Incarnation()
+	if incarnation < 0 {
 		return nil
 	}
 	get := func(name string, object client.Object) bool {
@@ -95,8 +99,8 @@ func awaiting(ctx context.Context, cache client.Reader, pod *pods.Pod) []string 
 	var names []string
 	for i := range parent.Spec.Roles {
 		var set v1alpha1.PodSet
-		if get(parent.Name+"-"+pod.Labels[v1alpha1.LabelGroup]+"-"+string(parent.Spec.Roles[i].Name), &set) {
-			if told := set.Directions(); told != nil && told.Incarnation > pod.Incarnation() {
+		if get(NameInGroup(parent.Name+"-"+pod.Labels[v1alpha1.LabelGroup], parent.Spec.Roles[i].Name), &set) {
+			if told := set.Directions(); told != nil && told.Incarnation > incarnation {
 				names = append(names, set.Name)
 			}
 		}

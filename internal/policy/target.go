@@ -16,14 +16,17 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
+// kindOf is empty for what no policy can govern.
 func kindOf(workload client.Object) string {
 	switch workload.(type) {
 	case *appsv1.Deployment:
 		return v1alpha1.KindDeployment
 	case *appsv1.StatefulSet:
 		return v1alpha1.KindStatefulSet
-	default:
+	case *appsv1.ReplicaSet:
 		return v1alpha1.KindReplicaSet
+	default:
+		return ""
 	}
 }
 
@@ -49,8 +52,8 @@ func names(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 	return err == nil && selector.Matches(labels.Set(workload.GetLabels()))
 }
 
-// Names reports whether a policy's target takes in a workload of its namespace. A Deployment's ReplicaSet is no target.
-func Names(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
+// Targets reports whether a policy's target takes in a workload of its namespace. A Deployment's ReplicaSet is no target.
+func Targets(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 	return names(policy, workload) && deploymentOf(workload) == ""
 }
 

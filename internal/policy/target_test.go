@@ -87,3 +87,15 @@ func TestASelectorPastTheLimitGovernsNothing(t *testing.T) {
 		t.Errorf("got %d workloads and the waits %+v", len(view.Workloads), view.Waits)
 	}
 }
+
+func TestOnlyADeploymentKeepsItsReplicaSetFromAPolicy(t *testing.T) {
+	p := &v1alpha1.RolloutPolicy{Spec: v1alpha1.RolloutPolicySpec{Target: v1alpha1.Target{Kind: v1alpha1.KindReplicaSet, Name: "web"}}}
+	for kind, want := range map[string]bool{"Deployment": false, "Rollout": true} {
+		set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{
+			Name: "web", OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: kind, Name: "app", Controller: new(true)}},
+		}}
+		if got := Targets(p, set); got != want {
+			t.Errorf("under a %s it is governed: %t, want %t", kind, got, want)
+		}
+	}
+}

@@ -211,9 +211,9 @@ func (p *previewer) changes(t *trial) ([]diff.Change, error) {
 	all := []diff.Change{}
 	for _, edit := range p.edits {
 		ref := workload.RefOf(edit.Proposed)
-		policy, isPolicy := edit.Proposed.(*v1alpha1.RolloutPolicy)
+		proposed, isPolicy := edit.Proposed.(*v1alpha1.RolloutPolicy)
 		if edit.Live == nil || ref.Namespace != t.ref.Namespace || !slices.ContainsFunc(t.objects, func(object client.Object) bool {
-			return workload.RefOf(object) == ref || isPolicy && workload.Governs(policy, object)
+			return workload.RefOf(object) == ref || isPolicy && policy.Targets(proposed, object)
 		}) {
 			continue
 		}

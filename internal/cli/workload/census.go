@@ -37,10 +37,7 @@ type Replica struct {
 
 // HoldsCapacity says whether the replica is in the footprint, where terminating replicas count.
 func (r *Replica) HoldsCapacity() bool {
-	return slices.ContainsFunc(r.Pods, func(pod *corev1.Pod) bool {
-		return pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded &&
-			!slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.SchedulingGate})
-	})
+	return slices.ContainsFunc(r.Pods, func(pod *corev1.Pod) bool { return !pods.Finished(pod) && !pods.Gated(pod) })
 }
 
 // Census sorts a target's pods into replicas, and keeps up with one pod at a time.

@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/policy"
 )
 
 // Member is what a Deployment, a StatefulSet and a ReplicaSet have in common.
@@ -87,9 +86,4 @@ func selectorOf(selector *metav1.LabelSelector) labels.Selector {
 		return labels.Nothing()
 	}
 	return parsed
-}
-
-// Governs says whether a policy's target matches an object of its namespace, as the operator sees it.
-func Governs(p *v1alpha1.RolloutPolicy, object client.Object) bool {
-	return p.Spec.Target.Kind == RefOf(object).Kind && policy.Names(p, object)
 }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/pods"
 )
 
 func (i *Inspector) explainBudgets(ctx context.Context, report *PodReport, pod *corev1.Pod) error {
@@ -45,7 +46,7 @@ func (i *Inspector) explainBudgets(ctx context.Context, report *PodReport, pod *
 // admits follows the API server: an unready pod may go while the budget is met, or always if the budget says so.
 func admits(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 	status := budget.Status
-	if condition(pod, corev1.PodReady).Status == corev1.ConditionTrue {
+	if pods.Condition(pod, corev1.PodReady).Status == corev1.ConditionTrue {
 		return status.DisruptionsAllowed > 0
 	}
 	policy := budget.Spec.UnhealthyPodEvictionPolicy

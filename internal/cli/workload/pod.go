@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 )
 
 // Phase is where a pod or a replica stands.
@@ -39,13 +41,13 @@ type Standing struct {
 
 // Judge says what, if anything, keeps a pod from being available.
 func Judge(pod *corev1.Pod, minReady time.Duration, now time.Time) Standing {
-	ready := condition(pod, corev1.PodReady)
+	ready := pods.Condition(pod, corev1.PodReady)
 	switch {
 	case pod.DeletionTimestamp != nil:
 		return Standing{Phase: Terminating, Cause: terminationCause(pod, now)}
-	case pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded:
+	case pods.Finished(pod):
 		return Standing{Phase: Finished, Cause: joined("has ended as "+string(pod.Status.Phase), pod.Status.Reason, pod.Status.Message)}
-	case slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.SchedulingGate}):
+	case pods.Gated(pod):
 		return Standing{Phase: Gated, Cause: "waits for room in the footprint"}
 	case pod.Annotations[v1alpha1.AnnotationCleared] == string(pod.UID) && pod.UID != "":
 		return Standing{Phase: Cleared, Cause: "is cleared for eviction"}
@@ -55,7 +57,7 @@ func Judge(pod *corev1.Pod, minReady time.Duration, now time.Time) Standing {
 		return Standing{Phase: Updating, Cause: "is being updated in place"}
 	case pod.Annotations[v1alpha1.AnnotationHook] != "":
 		return Standing{Phase: Ready, Cause: "waits for the hook " + pod.Annotations[v1alpha1.AnnotationHook]}
-	case minReady > 0 && now.Before(ready.LastTransitionTime.Add(minReady)):
+	case now.Before(plan.AvailableAt(ready.LastTransitionTime.Time, minReady)):
 		return Standing{Phase: Ready, Cause: fmt.Sprintf("is Ready, but not yet for %s", minReady)}
 	default:
 		return Standing{Phase: Available, Cause: "is available"}
@@ -63,7 +65,7 @@ func Judge(pod *corev1.Pod, minReady time.Duration, now time.Time) Standing {
 }
 
 func judgeUnready(pod *corev1.Pod) Standing {
-	switch scheduled := condition(pod, corev1.PodScheduled); {
+	switch scheduled := pods.Condition(pod, corev1.PodScheduled); {
 	case len(pod.Spec.SchedulingGates) > 0:
 		return Standing{Phase: Starting, Cause: "waits behind the scheduling gate " + pod.Spec.SchedulingGates[0].Name}
 	case scheduled.Status == corev1.ConditionFalse:
@@ -73,8 +75,7 @@ func judgeUnready(pod *corev1.Pod) Standing {
 	}
 	var unready []string
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		waiting := container.State.Waiting
-		if waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason) {
+		if waiting := container.State.Waiting; pods.Stuck(waiting) {
 			standing := Standing{Phase: Failing, Cause: joined("has container "+container.Name+" in "+waiting.Reason, waiting.Message)}
 			if container.RestartCount > 0 {
 				standing.Container = container.Name
@@ -91,7 +92,7 @@ func judgeUnready(pod *corev1.Pod) Standing {
 	case len(unready) > 0:
 		return Standing{Phase: Starting, Cause: "runs, but container " + unready[0] + " is not ready"}
 	case pod.Status.Phase == corev1.PodRunning:
-		return Standing{Phase: Starting, Cause: joined("is not Ready", condition(pod, corev1.PodReady).Message)}
+		return Standing{Phase: Starting, Cause: joined("is not Ready", pods.Condition(pod, corev1.PodReady).Message)}
 	default:
 		return Standing{Phase: Starting, Cause: "is starting"}
 	}
@@ -109,15 +110,6 @@ func terminationCause(pod *corev1.Pod, now time.Time) string {
 	default:
 		return "is terminating"
 	}
-}
-
-func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
 }
 
 func joined(parts ...string) string {

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/policy"
 )
 
 // Target is what a command names, with the objects that describe it.
@@ -71,7 +72,7 @@ func PoliciesOf(ctx context.Context, c client.Reader, object client.Object) ([]*
 	err := c.List(ctx, &all, client.InNamespace(object.GetNamespace()))
 	var policies []*v1alpha1.RolloutPolicy
 	for i := range all.Items {
-		if Governs(&all.Items[i], object) {
+		if policy.Targets(&all.Items[i], object) {
 			policies = append(policies, &all.Items[i])
 		}
 	}
@@ -80,14 +81,13 @@ func PoliciesOf(ctx context.Context, c client.Reader, object client.Object) ([]*
 }
 
 func (t *Target) findMembers(ctx context.Context, c client.Reader) error {
-	policy := t.Policy()
 	options := []client.ListOption{client.InNamespace(t.Namespace)}
-	if name := policy.Spec.Target.Name; name != "" {
+	if name := t.Policy().Spec.Target.Name; name != "" {
 		options = append(options, client.MatchingFields{metav1.ObjectNameField: name})
 	}
-	candidates, err := List(ctx, c, policy.Spec.Target.Kind, options...)
+	candidates, err := List(ctx, c, t.Policy().Spec.Target.Kind, options...)
 	for _, candidate := range candidates {
-		if Governs(policy, candidate) {
+		if policy.Targets(t.Policy(), candidate) {
 			t.Members = append(t.Members, MemberOf(candidate))
 		}
 	}
