@@ -78,17 +78,22 @@ func annotationPath(key string) string {
 	return "/metadata/annotations/" + strings.ReplaceAll(key, "/", "~1")
 }
 
-// patchPart fails if the part has moved on to another incarnation, which a stop meant for this one would end.
 func patchPart(ctx context.Context, w *engine.Writer, p *part, wanted *v1alpha1.PodSet) error {
+	patch, err := guardedPatch(p, wanted)
+	if err != nil {
+		return err
+	}
+	return w.Patch(ctx, p.PodSet, patch)
+}
+
+// guardedPatch fails if the part has moved on to another incarnation, which a stop meant for this one would end.
+func guardedPatch(p *part, wanted *v1alpha1.PodSet) (client.Patch, error) {
 	guards := []jsonpatch.Operation{jsonpatch.NewOperation("test", "/metadata/uid", p.UID)}
 	if incarnation, set := p.Annotations[v1alpha1.AnnotationIncarnation]; set {
 		guards = append(guards, jsonpatch.NewOperation("test", annotationPath(v1alpha1.AnnotationIncarnation), incarnation))
 	}
 	text, err := json.Marshal(append(guards, differences(p, wanted)...))
-	if err != nil {
-		return err
-	}
-	return w.Patch(ctx, p.PodSet, client.RawPatch(types.JSONPatchType, text))
+	return client.RawPatch(types.JSONPatchType, text), err
 }
 
 // retire stops the part of a role that its group no longer has, and deletes it once its pods are gone.

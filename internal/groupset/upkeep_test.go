@@ -1,0 +1,87 @@
+package groupset
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/revision"
+)
+
+func holding(t *testing.T, objects ...client.Object) client.Client {
+	t.Helper()
+	kinds := runtime.NewScheme()
+	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, v1alpha1.AddToScheme} {
+		if err := add(kinds); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return fake.NewClientBuilder().WithScheme(kinds).WithObjects(objects...).Build()
+}
+
+// halfRenewed is a group whose pods are gone, and whose renewal has reached prefill and not decode.
+func halfRenewed(decodeAfter ...v1alpha1.RoleName) (o *observation, prefill, decode *v1alpha1.PodSet) {
+	set := &v1alpha1.GroupSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "llm", UID: "llm"},
+		Spec:       v1alpha1.GroupSetSpec{Roles: []v1alpha1.Role{{Name: "prefill"}, {Name: "decode", StartAfter: decodeAfter}}},
+	}
+	o = &observation{set: set, Workload: &engine.Workload{}, owner: engine.Set{Object: set, Kind: v1alpha1.KindGroupSet}}
+	roles := revision.OfGroup(set.Spec.Roles)
+	at := func(role v1alpha1.RoleName, incarnation int64) *v1alpha1.PodSet {
+		made := o.podSet(&group{incarnation: incarnation, revision: revision.Name(set.Name, roles)}, roles.Role(role), nil)
+		made.UID = types.UID(role)
+		return made
+	}
+	return o, at("prefill", 1), at("decode", 0)
+}
+
+func TestARoleThatARenewalMissedIsStoppedOrStartedButNotBoth(t *testing.T) {
+	for name, c := range map[string]struct {
+		after            []v1alpha1.RoleName
+		stopped, started bool
+	}{
+		"it must wait for prefill, and would meanwhile make old pods": {after: []v1alpha1.RoleName{"prefill"}, stopped: true},
+		"it may start, and a stop would race that":                    {started: true},
+	} {
+		o, prefill, decode := halfRenewed(c.after...)
+		view, err := Adapter{}.Observe(t.Context(), engine.NewDirectReader(holding(t, prefill, decode), time.Now()), o.set)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w := view.Workloads[0]
+		next := plan.Next(&w.Snapshot, time.Now())
+		_, chores := w.Chores(&next)
+		stopped := slices.ContainsFunc(chores, func(chore engine.Chore) bool { return chore.Name == "stop PodSet "+decode.Name })
+		started := slices.ContainsFunc(next.Steps, func(step plan.Step) bool { return step.Action == plan.Complete })
+		if stopped != c.stopped || started != c.started {
+			t.Errorf("%s: stopped %t and started %t, want %t and %t", name, stopped, started, c.stopped, c.started)
+		}
+	}
+}
+
+func TestALateStopSparesTheNextIncarnation(t *testing.T) {
+	for incarnation, wantStopped := range map[string]bool{"0": true, "1": false} {
+		o, _, seen := halfRenewed()
+		stored := seen.DeepCopy()
+		stored.Annotations[v1alpha1.AnnotationIncarnation] = incarnation
+		p := &part{PodSet: seen}
+		patch, err := guardedPatch(p, o.halted(p, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		err = holding(t, stored).Patch(t.Context(), stored, patch)
+		if stopped := stored.Directions().Stopped; stopped != wantStopped {
+			t.Errorf("at incarnation %s it is stopped: %t, with error %v; want %t", incarnation, stopped, err, wantStopped)
+		}
+	}
+}
