@@ -9,7 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/podset"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -23,7 +23,7 @@ var directionKeys = []string{
 func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.PodSet {
 	set := &v1alpha1.PodSet{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: podset.NameInGroup(o.groupName(g.ordinal), role.Name), Namespace: o.set.Namespace,
+			Name: pods.SetOfRole(o.groupName(g.ordinal), role.Name), Namespace: o.set.Namespace,
 			OwnerReferences: []metav1.OwnerReference{o.owner.Reference()},
 			Labels: map[string]string{
 				v1alpha1.LabelGroupSet: o.set.Name, v1alpha1.LabelGroup: strconv.Itoa(g.ordinal), v1alpha1.LabelRole: string(role.Name),

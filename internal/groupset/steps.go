@@ -15,7 +15,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/podset"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -148,7 +148,7 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 		if err != nil {
 			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
 		}
-		pod := podset.NameInGroup(o.groupName(0), role.Name) + "-0"
+		pod := pods.SetOfRole(o.groupName(0), role.Name) + "-0"
 		claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) {
 			return revision.Claim(t, o.set.Namespace, pod)
 		}

@@ -15,9 +15,6 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
-// NameInGroup is the name of a role's PodSet in a group.
-func NameInGroup(group string, role v1alpha1.RoleName) string { return group + "-" + string(role) }
-
 // followDirections applies what the set's GroupSet tells it.
 func (o *observation) followDirections(ctx context.Context, r *engine.Reader, its []*pods.Pod) error {
 	s := &o.Snapshot
@@ -99,7 +96,7 @@ func awaiting(ctx context.Context, cache client.Reader, pod *pods.Pod) []string 
 	var names []string
 	for i := range parent.Spec.Roles {
 		var set v1alpha1.PodSet
-		if get(NameInGroup(parent.Name+"-"+pod.Labels[v1alpha1.LabelGroup], parent.Spec.Roles[i].Name), &set) {
+		if get(pods.SetOfRole(parent.Name+"-"+pod.Labels[v1alpha1.LabelGroup], parent.Spec.Roles[i].Name), &set) {
 			if told := set.Directions(); told != nil && told.Incarnation > incarnation {
 				names = append(names, set.Name)
 			}

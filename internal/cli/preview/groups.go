@@ -15,7 +15,7 @@ import (
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/groupset"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/podset"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/sim"
 )
 
@@ -60,7 +60,7 @@ func (p *previewer) addParts(ctx context.Context, t *trial, set *v1alpha1.GroupS
 	t.start, t.stop = Timing{}, Timing{}
 	for _, group := range t.Snapshot.Replicas {
 		for _, role := range set.Spec.Roles {
-			name := podset.NameInGroup(group.Name, role.Name)
+			name := pods.SetOfRole(group.Name, role.Name)
 			part, err := p.podSetTrial(ctx, partOf(set, role, name, live))
 			if err == nil && p.Role == string(role.Name) {
 				err = p.tryBudget(&part.Snapshot)

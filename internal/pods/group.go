@@ -6,6 +6,9 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 )
 
+// SetOfRole is the name of a role's PodSet in a group.
+func SetOfRole(group string, role v1alpha1.RoleName) string { return group + "-" + string(role) }
+
 // Incarnation counts how often the pod's group had been started when the pod was made. It is -1 where the pod does not say.
 func (p *Pod) Incarnation() int64 {
 	return int64(number(p.Annotations[v1alpha1.AnnotationIncarnation], -1))
