@@ -170,6 +170,9 @@ type PodSetStatus struct {
 	// Acknowledged says which of its GroupSet's directions this status reflects.
 	// +optional
 	Acknowledged *Directions `json:"acknowledged,omitempty"`
+	// ReachedReplicas is the count that a GroupSet's PodSet last had wholly available. It is unset until then, and again when its group restarts.
+	// +optional
+	ReachedReplicas *int32 `json:"reachedReplicas,omitempty"`
 }
 
 // Directions are what a GroupSet tells one of its PodSets, through annotations.

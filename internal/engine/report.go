@@ -28,7 +28,9 @@ func (r *round) report(ctx context.Context, record bool) error {
 	before, after := r.adapter.Status(r.object), r.adapter.Status(described)
 	changed := turned(before, after)
 	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop()
-	if !record {
+	// Only status tells a replica whose entry was refused from one that has lost it, and its workers may be Ready at once.
+	partial := TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(r.plans, func(p *workloadPlan) bool { return p.Composite })
+	if !record && !partial {
 		if due := r.pacing.due(r.view.Haste, s, news, r.now); r.now.Before(due) {
 			r.wakeAt(due)
 			return nil
@@ -46,6 +48,11 @@ func (r *round) report(ctx context.Context, record bool) error {
 		r.announceState(ctx, s)
 	}
 	return nil
+}
+
+// TellsOfRefusal reports whether a status says that a pod could not be created.
+func TellsOfRefusal(status *v1alpha1.Status) bool {
+	return slices.ContainsFunc(status.Waiting, func(n v1alpha1.Note) bool { return plan.Reason(n.Reason).Refuses() })
 }
 
 // turned reports whether the object is in another state, or in the same for another reason.

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
@@ -84,6 +85,21 @@ func (p *part) atRest() bool {
 
 func (p *part) waitsFor(reason plan.Reason) bool {
 	return p.heard() && slices.ContainsFunc(p.Status.Waiting, func(n v1alpha1.Note) bool { return n.Reason == string(reason) })
+}
+
+// starved looks at the pods too, since status may lag behind them for seconds.
+func (p *part) starved() bool {
+	size := 1
+	if p.Spec.Workers != nil {
+		size += int(p.Spec.Workers.Count)
+	}
+	return p.waitsFor(plan.QuotaExceeded) && len(p.pods) < size*int(ptr.Deref(p.Spec.Replicas, 1))
+}
+
+// busy reports whether the part has work that it can do. A cordon alone may last for days, and must not hold a grant.
+func (p *part) busy() bool {
+	working := meta.FindStatusCondition(p.Status.Conditions, v1alpha1.ConditionReconciling)
+	return !p.atRest() && (!p.heard() || working == nil || working.Reason != string(plan.Cordoned))
 }
 
 func (p *part) wantsGrant() bool {

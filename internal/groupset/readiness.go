@@ -10,16 +10,16 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// judgeReadiness needs every role to have its count of Ready replicas. A role that serves and is only
-// starting more does not make the group broken, or a scale-out and an update at once would stop every group.
+// judgeReadiness needs every role to have its count of Ready replicas. A group whose roles have what they had before
+// is only growing, and not broken, or a scale-out that finds no room would let an update stop every group at once.
 func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Replica) {
 	r.Ready, r.NeverReady, r.Since = true, false, time.Time{}
-	unreadySince := o.Lens.Now
+	unreadySince, intact := o.Lens.Now, true
 	available := map[v1alpha1.RoleName]bool{}
 	for _, role := range roles.Roles {
 		p := g.part(role.Name)
 		if !g.started(p) || !p.fits(&role) {
-			r.Ready, r.NeverReady = false, r.NeverReady || !o.byRole
+			r.Ready, r.NeverReady, intact = false, r.NeverReady || !o.byRole, false
 			continue
 		}
 		wanted := int(o.replicas(g, role.Name, p))
@@ -32,11 +32,14 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 			}
 			continue
 		}
+		reached := pods.Reached(p.PodSet)
+		intact = intact && reached != nil && len(ready) >= int(*reached)
 		r.Ready, r.NeverReady = false, r.NeverReady || len(ready) == 0 && starting
+		r.Starved = r.Starved || reached == nil && !o.byRole && p.starved()
 		unreadySince = slices.MinFunc(append(lapsed, unreadySince), time.Time.Compare)
 	}
 	if !r.Ready {
-		r.Since = unreadySince
+		r.Since, r.Growing = unreadySince, intact && !o.byRole
 	}
 	o.findStartable(g, roles, available, r)
 }

@@ -120,7 +120,11 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		case p.DeletionTimestamp != nil:
 			continue
 		case !p.fits(role):
-			o.retire(p)
+			if wait := o.sparesRole(p, r); role == nil && wait != nil {
+				o.Waits = append(o.Waits, *wait)
+			} else {
+				o.retire(p)
+			}
 			continue
 		case !g.started(p):
 			continue
@@ -131,7 +135,7 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		if o.byRole {
 			held := p.told.Granted || p.Status.Acknowledged != nil && p.Status.Acknowledged.Granted
 			r.Grant.Held = r.Grant.Held || held
-			r.Grant.Busy = r.Grant.Busy || held && (!p.told.Granted || !p.atRest() || !inLine)
+			r.Grant.Busy = r.Grant.Busy || held && (!p.told.Granted || p.busy() || !inLine)
 			r.Grant.Wanted = r.Grant.Wanted || p.wantsGrant()
 			r.Grant.Urgent = r.Grant.Urgent || p.waitsFor(plan.DrainGrant)
 		}

@@ -3,6 +3,7 @@ package groupset
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -94,6 +96,22 @@ func guardedPatch(p *part, wanted *v1alpha1.PodSet) (client.Patch, error) {
 	}
 	text, err := json.Marshal(append(guards, differences(p, wanted)...))
 	return client.RawPatch(types.JSONPatchType, text), err
+}
+
+// sparesRole returns why a role that is gone from the spec still runs, or nil. It may have been renamed,
+// and then it is all that serves until its successor does.
+func (o *observation) sparesRole(p *part, r *plan.Replica) *plan.Wait {
+	switch {
+	case !o.byRole || p.told.Stopped || !slices.ContainsFunc(p.pods, (*pods.Pod).Serving):
+		return nil
+	case o.Snapshot.Rollout.Paused:
+		return &plan.Wait{Reason: plan.Paused, Message: p.Name + ": its role is gone, and it stays until the rollout is resumed"}
+	case !r.Ready || o.Lens.Now.Before(plan.AvailableAt(r.Since, o.Snapshot.Rollout.MinReady)):
+		return &plan.Wait{Reason: plan.Scaling, Message: fmt.Sprintf(
+			"%s: its role is gone, and it stays until the other roles of %s are available; delete the PodSet if they need its room", p.Name, r.Name)}
+	default:
+		return nil
+	}
 }
 
 // retire stops the part of a role that its group no longer has, and deletes it once its pods are gone.

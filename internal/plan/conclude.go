@@ -88,6 +88,14 @@ func (p *planner) workLeft() int {
 	return left + max(0, p.budget.Wanted-ready) + p.budget.Wanted - p.Wanted
 }
 
+// onlyCordoned reports whether all the work that is left waits for evictions that nobody asks for.
+func (p *planner) onlyCordoned(left int) bool {
+	if p.Owner.Borrowed {
+		left--
+	}
+	return left > 0 && left == len(p.drains) && !slices.ContainsFunc(p.drains, func(d *drain) bool { return !d.cordoned() })
+}
+
 // deadline leaves out the waiting that the settings themselves ask for.
 func (p *planner) deadline() time.Time {
 	r := &p.Rollout
@@ -102,7 +110,8 @@ func (p *planner) overdue() bool {
 func (p *planner) watchProgress(left int) {
 	progress := &p.memory.Progress
 	// Drains and hooks have time-outs of their own, and a group's parts their own deadlines.
-	timed := len(p.drains) > 0 || p.waitsFor(HookPending) || slices.ContainsFunc(p.marked, func(m *member) bool { return m.Grant.Busy })
+	evicting := slices.ContainsFunc(p.drains, func(d *drain) bool { return d.from != nil && d.asked })
+	timed := evicting || p.onlyCordoned(left) || p.waitsFor(HookPending) || slices.ContainsFunc(p.marked, func(m *member) bool { return m.Grant.Busy })
 	if left == 0 || timed || !p.answersFor() {
 		*progress = Progress{}
 		return
@@ -135,6 +144,8 @@ func (p *planner) state(left, blocked int) (State, Reason) {
 	switch {
 	case blocked > 0 && p.hold.Reason != Paused:
 		return Working, p.hold.Reason
+	case p.onlyCordoned(left):
+		return Working, Cordoned
 	case len(p.drains) > 0 || p.Owner.Borrowed:
 		return Working, Draining
 	case left > 0 && p.unfinished():

@@ -20,7 +20,7 @@ func (p *planner) create() {
 
 func (p *planner) createAt(ordinal int, revision string, forDrain bool) bool {
 	name := p.nameOf(ordinal)
-	if revision == p.Update && p.verdicts.template != nil || !p.claim(name, forDrain) {
+	if revision == p.Update && p.verdicts.template != nil || p.wouldStarve(ordinal, revision) || !p.claim(name, forDrain) {
 		return false
 	}
 	p.add(Step{Action: Create, Name: name, Ordinal: ordinal, Revision: revision})

@@ -78,7 +78,7 @@ func (p *planner) drainRefusal(d *drain, proposal disruption) *Wait {
 	m := d.from
 	lent := p.Control != Borrowing || d.Borrowed || !m.home
 	switch {
-	case p.Rollout.Ungranted:
+	case p.Rollout.Ungranted && d.asked:
 		return &Wait{Reason: DrainGrant, Message: fmt.Sprintf("the drain of %s waits, as other groups hold every slot", m.Name)}
 	case d.obstacle != "" && p.Drain.Hold:
 		return &Wait{Reason: SurgeFailed, Message: fmt.Sprintf("%s cannot surge: %s; onTimeout: Budget would let it go without", m.Name, d.obstacle)}
@@ -86,11 +86,11 @@ func (p *planner) drainRefusal(d *drain, proposal disruption) *Wait {
 		p.contend(d)
 		return p.surgeWait(d, proposal.floor)
 	case !d.asked:
-		return &Wait{Reason: EvictionPending, Message: fmt.Sprintf("the node of %s is marked for drain; it goes when its eviction is asked for", m.Name)}
-	case !d.surging && p.Owner.Rolling && !m.spent() && !p.reached(d.Since.Add(p.Drain.Timeout)):
+		return &Wait{Reason: Cordoned, Message: fmt.Sprintf("the node of %s is marked for drain; it goes when its eviction is asked for", m.Name)}
+	case !d.surging && p.Owner.Rolling && !m.spent() && !p.reached(p.dueOf(d)):
 		// Two controllers that each see one free slot would spend two.
 		return &Wait{Reason: OwnerRolling, Message: fmt.Sprintf("the workload's own rollout is spending the budget; %s waits for it until %s",
-			m.Name, d.Since.Add(p.Drain.Timeout).Format(time.RFC3339))}
+			m.Name, p.dueOf(d).Format(time.RFC3339))}
 	}
 	refusal := p.admit(proposal)
 	if refusal == nil {
@@ -107,7 +107,7 @@ func (p *planner) drainRefusal(d *drain, proposal disruption) *Wait {
 
 // contend holds the rollout back for a drain, until that times out.
 func (p *planner) contend(d *drain) {
-	if p.contender == nil && !p.reached(d.Since.Add(p.Drain.Timeout)) {
+	if p.contender == nil && !p.reached(p.dueOf(d)) {
 		p.contender = d
 	}
 }

@@ -24,6 +24,8 @@ func (p *planner) describe(m *member) string {
 		return "is crash-looping"
 	case m.Trouble != nil && m.Trouble.Reason == Unschedulable:
 		return "cannot be scheduled"
+	case m.Growing:
+		return "is starting more replicas"
 	case m.NeverReady:
 		return "is starting"
 	case !m.Ready:

@@ -41,7 +41,7 @@ var lastGuards = []guard{
 type verdicts struct {
 	template   *Wait
 	untried    *bool
-	standIn    *bool
+	standIns   *standIns
 	leader     *leaderVerdict
 	checks     map[string]*Wait
 	disrupted  *disruptions

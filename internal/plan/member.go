@@ -26,7 +26,7 @@ type member struct {
 	live, updated, holds bool
 	// available follows the plan's own picks, and wasAvailable does not.
 	available, wasAvailable bool
-	// cleared replicas may be evicted, and one that stands has paid for its slot and still serves.
+	// cleared replicas may be evicted, and one that stands still serves, although it has paid for its slot or is growing.
 	cleared, stands bool
 	// home is true of all interchangeable replicas, and of stable ones on the wanted ordinals.
 	home, listed, kept bool
@@ -90,7 +90,7 @@ func byOrdinal(a, b *member) int {
 
 func marked(r *Replica) bool {
 	e := &r.Eviction
-	return r.Failed || r.Incomplete || r.Gated || r.Renewal != "" || r.InPlace.Phase != NotInPlace || r.InPlace.Closed || r.Grant != Grant{} ||
+	return r.Failed || r.Incomplete || r.Starved || r.Gated || r.Renewal != "" || r.InPlace.Phase != NotInPlace || r.InPlace.Closed || r.Grant != Grant{} ||
 		e.NodeDraining || e.Cleared || e.Detached || !e.Requested.IsZero() || !e.Used.IsZero()
 }
 
@@ -134,7 +134,7 @@ func (p *planner) broken(m *member) bool {
 	if p.failed(m) || m.InPlace.Phase > Leaving && m.InPlace.Phase != Applied {
 		return true
 	}
-	if m.Ready || m.InPlace.Phase == Leaving {
+	if m.Ready || m.Growing || m.InPlace.Phase == Leaving {
 		return false
 	}
 	return m.NeverReady || m.CrashLooping || p.reached(m.Since.Add(p.Rollout.BrokenAfter))

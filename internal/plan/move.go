@@ -28,6 +28,17 @@ type drain struct {
 	pin string
 }
 
+// cordoned reports whether only the mark on its node keeps the drain open, which may last for days.
+func (d *drain) cordoned() bool { return d.from != nil && !d.asked }
+
+// dueOf is when a drain times out. A stable replica cannot go before its eviction is asked for, so its time runs from then.
+func (p *planner) dueOf(d *drain) time.Time {
+	if p.Stable && d.from != nil {
+		return later(d.Since, d.from.Eviction.Requested).Add(p.Drain.Timeout)
+	}
+	return d.Since.Add(p.Drain.Timeout)
+}
+
 // heir returns an interchangeable replica's replacement, or nil.
 func (move *Move) heir(p *planner) *member {
 	if move.Heir == nil {
@@ -143,24 +154,32 @@ func (p *planner) weigh(d *drain) {
 		d.obstacle = "its owner has set the replica count, and the owner's number wins"
 	}
 	if d.from == nil || d.Surged {
-		d.surging = (d.Surged || p.hasStandIn()) && !d.Overruled
+		// A replica can go with no clearance, by a plain delete or while the webhook is down, and needs its surge no less for that.
+		d.surging = (d.Surged || p.standIns().coming) && !d.Overruled
 		return
 	}
 	d.obstacle = cmp.Or(d.obstacle, d.from.Eviction.CannotSurge)
-	d.late = p.reached(d.Since.Add(p.Drain.Timeout))
-	started := d.from.Ready || d.from.Eviction.Detached || d.Heir != nil
+	d.late = !p.standIns().spare && p.reached(p.dueOf(d))
+	started := d.from.Ready || d.from.Growing || d.from.Eviction.Detached || d.Heir != nil || p.standIns().coming
 	d.surging = started && d.obstacle == "" && (!d.late || p.Drain.Hold) && !p.Rollout.Ungranted
 }
 
-// hasStandIn reports whether a temporary replica serves, or will before a home that starts now.
-// A replica can go with no clearance, by a plain delete or while the webhook is down, and needs its surge no less for that.
-func (p *planner) hasStandIn() bool {
-	if p.verdicts.standIn == nil {
-		p.verdicts.standIn = new(slices.ContainsFunc(p.members, func(m *member) bool {
-			return !m.home && m.live && !m.Failed && (m.Ready || m.Trouble == nil)
-		}))
+// standIns is what the temporary replicas of a stable workload have to offer.
+type standIns struct {
+	// coming says that one serves, or will before a home that starts now, and spare that more replicas serve than are wanted.
+	coming, spare bool
+}
+
+func (p *planner) standIns() standIns {
+	if p.verdicts.standIns == nil {
+		p.verdicts.standIns = &standIns{
+			coming: slices.ContainsFunc(p.members, func(m *member) bool {
+				return !m.home && m.live && !m.Failed && !m.Starved && (m.Ready || m.Trouble == nil || m.Trouble.Reason == StartAfter)
+			}),
+			spare: p.Stable && p.countIf(func(m *member) bool { return m.available }) > p.budget.Wanted,
+		}
 	}
-	return *p.verdicts.standIn
+	return *p.verdicts.standIns
 }
 
 // pinner returns a function that gives each drain's pin. A drain does not try out a revision, and lifts no protection.

@@ -53,6 +53,9 @@ func (p *planner) giveBack() {
 		}
 		p.take(m)
 	}
+	for _, d := range p.drains {
+		d.Borrowed = false // or its going would read as the owner's doing
+	}
 	p.add(Step{Action: Return, Member: p.Owner.Lender})
 }
 

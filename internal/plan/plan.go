@@ -118,6 +118,7 @@ func Next(s *Snapshot, now time.Time) Plan {
 		p.heal()
 		p.drain() // before retire: drains take freed slots first
 		p.retire()
+		p.feedOne()
 		p.continueInPlace()
 		p.grant()
 		p.complete()

@@ -32,6 +32,9 @@ type planner struct {
 	// handOff is the disruption for which leadership has to move.
 	handOff *disruption
 
+	// fed is the starved replica that gets the next free quota.
+	fed *member
+
 	drains []*drain
 	// contender is the first drain that waits for a slot that a rollout could take.
 	contender *drain
@@ -56,7 +59,7 @@ func (p *planner) count() {
 		if m.available {
 			t.Available++
 		}
-		if m.stands = m.spent() && p.proven(m); m.stands {
+		if m.stands = m.spent() && p.proven(m) || m.Growing && !m.Ready; m.stands {
 			p.standing++
 		}
 	}

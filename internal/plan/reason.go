@@ -40,6 +40,7 @@ const (
 	DrainsFirst     Reason = "DrainsFirst"
 	Surging         Reason = "Surging"
 	OwnerRolling    Reason = "OwnerRolling"
+	Cordoned        Reason = "Cordoned"
 	EvictionPending Reason = "EvictionPending"
 	TemplatePending Reason = "TemplatePending"
 	Unschedulable   Reason = "Unschedulable"
@@ -76,6 +77,11 @@ func (r Reason) Stalls() bool {
 	default:
 		return false
 	}
+}
+
+// Refuses reports whether the reason says that a pod could not be created.
+func (r Reason) Refuses() bool {
+	return r == QuotaExceeded || r == CreateRefused || r == NameTaken || r == TemplateRejected
 }
 
 // Names that waive the leader's and the predecessors' waits.

@@ -55,12 +55,12 @@ func (a *Application) HasSay() bool {
 
 // likeness is all that the guards ask about a replica, the leader aside. What they refuse one, they refuse the next.
 type likeness struct {
-	fate                                fate
-	available, spent, inDisruptedDomain bool
+	fate                                        fate
+	available, stands, spent, inDisruptedDomain bool
 }
 
 func (p *planner) likenessOf(m *member) likeness {
-	return likeness{m.fate, m.available, m.spent(), p.Rollout.TopologyKey != "" && p.disruptedDomains().has(m.Domain)}
+	return likeness{m.fate, m.available, m.stands, m.spent(), p.Rollout.TopologyKey != "" && p.disruptedDomains().has(m.Domain)}
 }
 
 // candidates returns the replicas to retire, the cheapest first and otherwise from the highest ordinal down.
@@ -70,7 +70,7 @@ func (p *planner) candidates() []*member {
 		switch {
 		case m.fate == stays || m.taken:
 		case !m.available && m.InPlace.Phase == Leaving && m.InPlace.Possible && m.fate == outdated && !m.Failed:
-		case (m.drain != nil && m.fate == outdated || m.cleared) && !p.broken(m):
+		case (m.drain != nil && m.drain.asked && m.fate == outdated || m.cleared) && !p.broken(m):
 		default:
 			rank := p.rank(m)
 			ranks[rank] = append(ranks[rank], m)
@@ -114,6 +114,9 @@ func (p *planner) take(m *member) {
 func (p *planner) remove(m *member) {
 	p.take(m)
 	p.step(Remove, m)
+	if m.drain != nil && m.drain.cordoned() && m.fate == outdated {
+		m.drain.Revision = "" // the rollout takes it, so it returns updated
+	}
 	if p.Control == Own && !p.Stable && m.Ordinal >= p.memory.Next {
 		p.advanceNext()
 		p.out.Record = true // or its name could be used again

@@ -82,6 +82,10 @@ type Replica struct {
 	Failed bool
 	// Incomplete replicas lack parts that can be added.
 	Incomplete bool
+	// Starved replicas were never whole, and lack parts for want of quota.
+	Starved bool
+	// Growing replicas serve as they did before they were given more parts, and are not Ready only for those.
+	Growing bool
 
 	InPlace  InPlace
 	Eviction Eviction

@@ -26,21 +26,33 @@ func (o *observation) followDirections(ctx context.Context, r *engine.Reader, it
 		o.Waits = append(o.Waits, plan.Wait{Reason: plan.Terminating, Message: fmt.Sprintf(
 			"its group starts again once its old pods are gone; %s is one of them", slices.MinFunc(earlier, pods.ByName).Name)})
 	}
-	stopped := o.directions.Stopped || len(earlier) > 0
-	s.Rollout.Ungranted, s.Rollout.Steer = !o.directions.Granted, !stopped
+	o.stopped = o.directions.Stopped || len(earlier) > 0
+	s.Rollout.Ungranted, s.Rollout.Steer = !o.directions.Granted, !o.stopped
 	o.Lens.Drains = o.Spec.Drain != nil
 	if grace, set := o.Annotations[v1alpha1.AnnotationGroupRestart]; set {
 		s.Restart = plan.Restart{ByParent: true, GracePeriod: v1alpha1.Duration(grace).Or(0)}
 	}
-	if stopped {
+	if o.stopped {
 		s.Wanted, s.Drain, s.Rollout.StepInterval, o.Application = 0, nil, 0, v1alpha1.Application{}
 	}
 	// A new group owes nothing to the last one. The memory given here follows from the directions alone,
 	// so the planner has nothing to store before it acts.
-	if seen := o.Status.Acknowledged; stopped || seen != nil && seen.Incarnation != o.directions.Incarnation {
+	if seen := o.Status.Acknowledged; o.stopped || seen != nil && seen.Incarnation != o.directions.Incarnation {
 		s.Memory = plan.Memory{Current: s.Update, Update: s.Update, Size: s.Wanted, Next: s.Memory.Next}
 	}
 	return nil
+}
+
+// reached lets the GroupSet tell a role that is growing from one that has lost a replica, or has never been whole.
+func (o *observation) reached(available int32) *int32 {
+	switch wanted := int32(o.Snapshot.Wanted); {
+	case o.directions == nil || o.stopped:
+		return nil
+	case available >= wanted:
+		return &wanted
+	default:
+		return pods.Reached(o.PodSet)
+	}
 }
 
 // keepsRevisionName reports whether the set runs what it ran at its last status, and has not stored that.

@@ -70,9 +70,11 @@ type observation struct {
 	owner      engine.Set
 	rollout    *v1alpha1.PodSetRollout
 	directions *v1alpha1.Directions
-	templates  *templates
-	services   []corev1.Service
-	claims     []corev1.PersistentVolumeClaim
+	// stopped says that its GroupSet wants no pod of it now.
+	stopped   bool
+	templates *templates
+	services  []corev1.Service
+	claims    []corev1.PersistentVolumeClaim
 }
 
 func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Object) (*engine.View, error) {
@@ -121,6 +123,7 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 		Fill: func(object client.Object, reports []engine.Report) {
 			status := &object.(*v1alpha1.PodSet).Status
 			status.Progress, status.Selector, status.Acknowledged = reports[0].Progress, o.owner.Selector(), o.directions
+			status.ReachedReplicas = o.reached(status.AvailableReplicas)
 		},
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -37,14 +38,13 @@ func (o *observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.
 		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
 	default:
 		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
+		r.Starved = r.Incomplete && !r.Failed && slices.ContainsFunc(o.Status.Waiting, func(n v1alpha1.Note) bool {
+			return n.Reason == string(plan.QuotaExceeded)
+		})
 	}
 }
 
 // forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
 func (o *observation) forming(its []*pods.Pod) bool {
-	refused := slices.ContainsFunc(o.Status.Waiting, func(n v1alpha1.Note) bool {
-		return n.Reason == string(plan.QuotaExceeded) || n.Reason == string(plan.CreateRefused) ||
-			n.Reason == string(plan.NameTaken) || n.Reason == string(plan.TemplateRejected)
-	})
-	return its[0].Worker > 0 && (refused || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
+	return its[0].Worker > 0 && (engine.TellsOfRefusal(&o.Status.Status) || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
 }

@@ -57,7 +57,7 @@ func (w *workload) sumUp(group *replica) {
 		g.Wanted = g.Wanted || part.wantsGrant()
 		g.Urgent = g.Urgent || !granted && stored.has(plan.DrainGrant)
 		g.Held = g.Held || granted || part.withdrawn > stored.generation
-		g.Busy = g.Busy || granted && (behind || stored.state >= plan.Working)
+		g.Busy = g.Busy || granted && (behind || stored.state >= plan.Working && stored.reason != plan.Cordoned)
 	}
 	group.running = ready
 	w.setReady(group, ready)

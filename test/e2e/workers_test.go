@@ -172,12 +172,9 @@ func TestRepeatedRestartsBackOffAndAnEditEndsThem(t *testing.T) {
 
 func TestQuotaThatRunsOutInMidReplicaRestartsNothing(t *testing.T) {
 	s := newScene(t)
-	quota := s.create(podQuota(5))
-	s.eventually(func() error {
-		return lacks(s.kubectl("get", "quota", "pods", "-o", "jsonpath={.status.hard.pods}"), "5")
-	})
+	quota := s.capPods(5)
 	w := s.watch(wholeReplicas(3))
-	llm := s.create(workerSet(2, 2))
+	llm := s.create(workerSet(2, 2).timed("0s", "0s"))
 	s.awaitWaiting(llm, "QuotaExceeded", "exceeded quota")
 	w.await(5, "serving pods", witness.Serving)
 	w.quiet()

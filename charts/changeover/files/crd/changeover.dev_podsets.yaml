@@ -1687,6 +1687,12 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              reachedReplicas:
+                description: ReachedReplicas is the count that a GroupSet's PodSet
+                  last had wholly available. It is unset until then, and again when
+                  its group restarts.
+                format: int32
+                type: integer
               replicas:
                 description: Replicas exist and are not terminating.
                 format: int32

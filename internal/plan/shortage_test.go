@@ -1,0 +1,66 @@
+package plan
+
+// The simulator has no quota, and its groups do not grow.
+
+import (
+	"slices"
+	"testing"
+)
+
+func stepsOf(s *Snapshot) (steps []string) {
+	for _, step := range Next(s, epoch).Steps {
+		steps = append(steps, string(step.Action)+" "+step.Name)
+	}
+	return steps
+}
+
+func starved(indexes ...int) func(*Snapshot) {
+	return func(s *Snapshot) {
+		for _, i := range indexes {
+			r := &s.Replicas[i]
+			r.Ready, r.NeverReady, r.Incomplete, r.Starved = false, true, true, true
+		}
+	}
+}
+
+func wanted(count int) func(*Snapshot) { return func(s *Snapshot) { s.Wanted = count } }
+
+func without(index int) func(*Snapshot) {
+	return func(s *Snapshot) { s.Replicas = slices.Delete(s.Replicas, index, index+1) }
+}
+
+func TestQuotaGoesToOnePartialReplica(t *testing.T) {
+	// web-0 is protected on v1, web-1 is outdated, web-2 is updated and web-3 is temporary.
+	surging := func(s *Snapshot) {
+		s.Stable, s.Wanted, s.Update, s.Memory.Update, s.Memory.Kept = true, 3, "v2", "v2", []int{0}
+		s.Rollout.Partition, s.Rollout.MaxUnavailable = &Amount{Value: 1}, &Amount{}
+		s.Replicas[2].Revision, s.Replicas[3].Revision, s.Answers["template/v2"] = "v2", "v2", Answer{At: epoch}
+	}
+	for name, c := range map[string]struct {
+		*Snapshot
+		want []string
+	}{
+		"the others go":              {fixture(4, starved(1, 3)), []string{"remove web-3", "complete web-1"}},
+		"no other begins":            {fixture(2, starved(1), wanted(4)), []string{"complete web-1"}},
+		"a home comes first":         {fixture(4, surging, starved(2, 3)), []string{"remove web-3", "complete web-2"}},
+		"and so may begin":           {fixture(4, surging, starved(3), without(2)), []string{"complete web-3", "create web-2"}},
+		"as may a protected replica": {fixture(4, surging, starved(2), without(0)), []string{"complete web-2", "create web-0"}},
+	} {
+		if got := stepsOf(c.Snapshot); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestGrowingReplicasAreReplacedWithinTheBudget(t *testing.T) {
+	s := fixture(5, stable, func(s *Snapshot) {
+		s.Update, s.Rollout.MaxSurge, s.Answers["template/v2"] = "v2", nil, Answer{At: epoch}
+		for i := range s.Replicas {
+			r := &s.Replicas[i]
+			r.Ready, r.CrashLooping, r.Growing = false, true, true
+		}
+	})
+	if got, want := stepsOf(s), []string{"remove web-4"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
