@@ -337,7 +337,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -793,6 +794,12 @@ spec:
                 remove the role''s rollout'
               rule: (has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
                 == 'Role') || self.roles.all(r, !has(r.rollout))
+            - message: 'onTimeout follows a late surge, and groups and stable roles
+                do not surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
+                == ''Role'' && self.roles.exists(r, !has(r.identity) || r.identity
+                != ''Stable'')'
             - message: startAfter must name other roles of this set
               rule: self.roles.all(r, !has(r.startAfter) || r.startAfter.all(n, n
                 != r.name && self.roles.exists(o, o.name == n)))
@@ -1360,7 +1367,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -2594,6 +2602,10 @@ spec:
                 or split the set
               rule: '!has(self.workers) || self.replicas * (self.workers.count + 1)
                 <= 20000'
+            - message: 'onTimeout follows a late surge, and stable replicas do not
+                surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || !has(self.identity) || self.identity != ''Stable'''
             - message: restart applies to replicas with workers; add workers or remove
                 restart
               rule: '!has(self.restart) || has(self.workers)'
@@ -3171,7 +3183,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -4218,6 +4231,10 @@ spec:
             x-kubernetes-validations:
             - message: this policy would do nothing; add drain or rollout
               rule: has(self.drain) || has(self.rollout)
+            - message: 'onTimeout follows a late surge, and a StatefulSet does not
+                surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || self.target.kind != ''StatefulSet'''
             - message: a ReplicaSet has no rollouts; remove rollout
               rule: self.target.kind != 'ReplicaSet' || !has(self.rollout)
             - message: a Deployment runs its own rollouts; write only rollout.terminatingPods

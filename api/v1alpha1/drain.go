@@ -27,7 +27,7 @@ type Drain struct {
 	// OnCordon begins at a cordon or a node autoscaler's drain taint, before any eviction.
 	// +optional
 	OnCordon bool `json:"onCordon,omitempty"`
-	// Timeout is how long a surge may take. Default 10m.
+	// Timeout is how long a surge may take, for a stable replica from its first eviction request. Default 10m.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
 	// OnTimeout says what follows a surge that is late or cannot work. Default Budget.

@@ -41,6 +41,7 @@ type GroupSet struct {
 
 // GroupSetSpec is what a GroupSet should run.
 // +kubebuilder:validation:XValidation:rule="(has(self.rollout) && has(self.rollout.unit) && self.rollout.unit == 'Role') || self.roles.all(r, !has(r.rollout))",message="a role's rollout needs rollout.unit: Role; write that, or remove the role's rollout"
+// +kubebuilder:validation:XValidation:rule="!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy) || has(self.rollout) && has(self.rollout.unit) && self.rollout.unit == 'Role' && self.roles.exists(r, !has(r.identity) || r.identity != 'Stable')",message="onTimeout follows a late surge, and groups and stable roles do not surge by default; remove it or write strategy: Surge"
 // +kubebuilder:validation:XValidation:rule="self.roles.all(r, !has(r.startAfter) || r.startAfter.all(n, n != r.name && self.roles.exists(o, o.name == n)))",message="startAfter must name other roles of this set"
 // +kubebuilder:validation:XValidation:rule="self.replicas * self.roles.map(r, (has(r.replicas) ? r.replicas : 1) * (has(r.workers) ? r.workers.count + 1 : 1)).sum() <= 20000",message="a set may have at most 20000 pods; lower a count, or split the set"
 // +kubebuilder:validation:XValidation:rule="!has(self.checks) || self.checks.all(c, (!has(c.from) || c.from != 'Leader') && (!has(c.when) || c.when != 'BeforeDomain'))",message="a GroupSet has no leader and no topologyKey; write from: All or Any, and when: EachStep or BeforeBatch"

@@ -53,6 +53,7 @@ type PodSet struct {
 
 // PodSetSpec is what a PodSet should run.
 // +kubebuilder:validation:XValidation:rule="!has(self.workers) || self.replicas * (self.workers.count + 1) <= 20000",message="a set may have at most 20000 pods; lower replicas or workers.count, or split the set"
+// +kubebuilder:validation:XValidation:rule="!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy) || !has(self.identity) || self.identity != 'Stable'",message="onTimeout follows a late surge, and stable replicas do not surge by default; remove it or write strategy: Surge"
 // +kubebuilder:validation:XValidation:rule="!has(self.restart) || has(self.workers)",message="restart applies to replicas with workers; add workers or remove restart"
 // +kubebuilder:validation:XValidation:rule="!has(self.restart) || !has(self.restart.scope) || self.restart.scope != 'Group'",message="a PodSet has no groups; write restart.scope Replica or Pod"
 // +kubebuilder:validation:XValidation:rule="!has(self.serviceName) || has(self.workers) || (has(self.identity) && self.identity == 'Stable')",message="serviceName needs identity: Stable or workers"

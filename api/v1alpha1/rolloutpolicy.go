@@ -39,6 +39,7 @@ type RolloutPolicy struct {
 
 // RolloutPolicySpec names workloads and says what to do for them. A policy does only what its blocks ask.
 // +kubebuilder:validation:XValidation:rule="has(self.drain) || has(self.rollout)",message="this policy would do nothing; add drain or rollout"
+// +kubebuilder:validation:XValidation:rule="!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy) || self.target.kind != 'StatefulSet'",message="onTimeout follows a late surge, and a StatefulSet does not surge by default; remove it or write strategy: Surge"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'ReplicaSet' || !has(self.rollout)",message="a ReplicaSet has no rollouts; remove rollout"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'Deployment' || !has(self.rollout) || !(has(self.rollout.maxUnavailable) || has(self.rollout.partition) || has(self.rollout.paused) || has(self.rollout.minReadySeconds) || has(self.rollout.stepInterval) || has(self.rollout.brokenAfter) || has(self.rollout.progressDeadline) || has(self.rollout.inPlace) || has(self.rollout.topologyKey) || has(self.rollout.after))",message="a Deployment runs its own rollouts; write only rollout.terminatingPods here, and the rest in the Deployment"
 // +kubebuilder:validation:XValidation:rule="self.target.kind != 'StatefulSet' || !has(self.rollout) || !has(self.rollout.terminatingPods)",message="a StatefulSet always waits for a terminating pod; remove rollout.terminatingPods"

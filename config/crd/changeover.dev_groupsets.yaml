@@ -282,7 +282,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -738,6 +739,12 @@ spec:
                 remove the role''s rollout'
               rule: (has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
                 == 'Role') || self.roles.all(r, !has(r.rollout))
+            - message: 'onTimeout follows a late surge, and groups and stable roles
+                do not surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
+                == ''Role'' && self.roles.exists(r, !has(r.identity) || r.identity
+                != ''Stable'')'
             - message: startAfter must name other roles of this set
               rule: self.roles.all(r, !has(r.startAfter) || r.startAfter.all(n, n
                 != r.name && self.roles.exists(o, o.name == n)))

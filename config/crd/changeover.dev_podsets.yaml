@@ -281,7 +281,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1515,6 +1516,10 @@ spec:
                 or split the set
               rule: '!has(self.workers) || self.replicas * (self.workers.count + 1)
                 <= 20000'
+            - message: 'onTimeout follows a late surge, and stable replicas do not
+                surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || !has(self.identity) || self.identity != ''Stable'''
             - message: restart applies to replicas with workers; add workers or remove
                 restart
               rule: '!has(self.restart) || has(self.workers)'

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -158,4 +159,14 @@ func reach(object client.Object) string {
 		return ""
 	}
 	return fmt.Sprintf(", for all its %d workloads", members)
+}
+
+// setAnnotation removes the key where the value is empty.
+func setAnnotation(object client.Object, key, value string) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, object.GetAnnotations())
+	if annotations[key] = value; value == "" {
+		delete(annotations, key)
+	}
+	object.SetAnnotations(annotations)
 }

@@ -90,3 +90,15 @@ func (s *session) warn(message string, commands ...string) {
 	}
 	_ = page.Print()
 }
+
+// refAndNames connects and reads KIND/NAME and the one or more words after it.
+func (s *session) refAndNames(args []string, ifNone string) (workload.Ref, []string, error) {
+	if err := s.connect(); err != nil {
+		return workload.Ref{}, nil, err
+	}
+	ref, names, err := workload.ParseRef(args, s.namespace, workload.Workloads)
+	if err == nil && len(names) == 0 {
+		err = errors.New(ifNone)
+	}
+	return ref, names, err
+}

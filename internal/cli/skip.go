@@ -47,18 +47,6 @@ Nothing waives the budget.`,
 	return command
 }
 
-// refAndNames connects and reads KIND/NAME and the one or more words after it.
-func (s *session) refAndNames(args []string, ifNone string) (workload.Ref, []string, error) {
-	if err := s.connect(); err != nil {
-		return workload.Ref{}, nil, err
-	}
-	ref, names, err := workload.ParseRef(args, s.namespace, workload.Workloads)
-	if err == nil && len(names) == 0 {
-		err = errors.New(ifNone)
-	}
-	return ref, names, err
-}
-
 func waivable(target *workload.Target) []string {
 	var names []string
 	application := target.Application()
@@ -105,14 +93,4 @@ func waive(object client.Object, names, known []string, period time.Duration) (s
 		return "no longer skips " + strings.Join(names, ", "), nil
 	}
 	return fmt.Sprintf("skips %s until %s%s", strings.Join(names, ", "), until.UTC().Format(time.RFC3339), reach(object)), nil
-}
-
-// setAnnotation removes the key where the value is empty.
-func setAnnotation(object client.Object, key, value string) {
-	annotations := map[string]string{}
-	maps.Copy(annotations, object.GetAnnotations())
-	if annotations[key] = value; value == "" {
-		delete(annotations, key)
-	}
-	object.SetAnnotations(annotations)
 }

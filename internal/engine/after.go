@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -158,19 +156,4 @@ func policyTier(ctx context.Context, r *Reader, key client.ObjectKey) (tier, err
 		}
 	}
 	return t, nil
-}
-
-// NewTarget returns an empty workload of a kind that a policy can govern, and a pointer to its pod template.
-func NewTarget(kind string) (client.Object, *corev1.PodTemplateSpec) {
-	switch kind {
-	case v1alpha1.KindDeployment:
-		workload := &appsv1.Deployment{}
-		return workload, &workload.Spec.Template
-	case v1alpha1.KindStatefulSet:
-		workload := &appsv1.StatefulSet{}
-		return workload, &workload.Spec.Template
-	default:
-		workload := &appsv1.ReplicaSet{}
-		return workload, &workload.Spec.Template
-	}
 }

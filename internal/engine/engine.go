@@ -1,4 +1,4 @@
-// Package engine is the one reconcile loop: it observes an object through its kind's adapter,
+// Package engine is the one loop that plans replicas: it observes an object through its kind's adapter,
 // asks the planner, applies the steps and reports.
 package engine
 
@@ -157,7 +157,6 @@ func (r *round) plan() {
 		r.plans = append(r.plans, p)
 		r.wakeAt(p.Wake, w.Lens.Wake)
 	}
-	r.wakeAt(r.view.Wake)
 	r.restAfter(r.view)
 }
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,8 +35,6 @@ type View struct {
 	Workloads []*Workload
 	// Waits and Warnings are about the object as a whole.
 	Waits, Warnings []plan.Wait
-	// Wake is when to look again although no event will say so.
-	Wake time.Time
 	// Fill writes the kind's own part of status, given a report for each workload.
 	Fill  func(object client.Object, reports []Report)
 	Haste Haste

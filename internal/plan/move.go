@@ -161,7 +161,7 @@ func (p *planner) weigh(d *drain) {
 	d.obstacle = cmp.Or(d.obstacle, d.from.Eviction.CannotSurge)
 	d.late = !p.standIns().spare && p.reached(p.dueOf(d))
 	started := d.from.Ready || d.from.Growing || d.from.Eviction.Detached || d.Heir != nil || p.standIns().coming
-	d.surging = started && d.obstacle == "" && (!d.late || p.Drain.Hold) && !p.Rollout.Ungranted
+	d.surging = started && d.obstacle == "" && (!d.late || p.Drain.Hold) && !p.Rollout.Ungranted && (d.asked || !p.Drain.Granted)
 }
 
 // standIns is what the temporary replicas of a stable workload have to offer.

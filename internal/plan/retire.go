@@ -108,15 +108,15 @@ func (p *planner) take(m *member) {
 	}
 	p.spend(m)
 	m.taken = true
+	if m.drain != nil && m.drain.cordoned() && m.fate == outdated {
+		m.drain.Revision = "" // the rollout takes it, so it returns updated
+	}
 	p.memory.Whole = false
 }
 
 func (p *planner) remove(m *member) {
 	p.take(m)
 	p.step(Remove, m)
-	if m.drain != nil && m.drain.cordoned() && m.fate == outdated {
-		m.drain.Revision = "" // the rollout takes it, so it returns updated
-	}
 	if p.Control == Own && !p.Stable && m.Ordinal >= p.memory.Next {
 		p.advanceNext()
 		p.out.Record = true // or its name could be used again

@@ -172,6 +172,8 @@ type Drain struct {
 	Timeout         time.Duration
 	// Hold keeps a late surge waiting. Otherwise it falls back to the budget.
 	Hold bool
+	// Granted says that a surge holds a slot that other groups share, and so lasts only while someone asks to evict.
+	Granted bool
 }
 
 // Restart holds the settings for failed replicas.

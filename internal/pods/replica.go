@@ -89,7 +89,7 @@ func (l *Lens) inPlace(pods []*Pod) plan.InPlace {
 	unmarked := false
 	for _, p := range pods {
 		phase := p.InPlace
-		if !p.GiveUp.IsZero() && l.reached(p.GiveUp) {
+		if !p.GiveUp.IsZero() && l.Reached(p.GiveUp) {
 			phase = plan.Refused
 		}
 		switch {
@@ -149,7 +149,8 @@ func (l *Lens) eviction(pods []*Pod) plan.Eviction {
 	return e
 }
 
-func (l *Lens) reached(moment time.Time) bool {
+// Reached reports whether a moment has come, and otherwise notes it in Wake.
+func (l *Lens) Reached(moment time.Time) bool {
 	if !l.Now.Before(moment) {
 		return true
 	}

@@ -28,7 +28,9 @@ func (o *observation) followDirections(ctx context.Context, r *engine.Reader, it
 	}
 	o.stopped = o.directions.Stopped || len(earlier) > 0
 	s.Rollout.Ungranted, s.Rollout.Steer = !o.directions.Granted, !o.stopped
-	o.Lens.Drains = o.Spec.Drain != nil
+	if o.Lens.Drains = s.Drain != nil; s.Drain != nil {
+		s.Drain.Granted = true
+	}
 	if grace, set := o.Annotations[v1alpha1.AnnotationGroupRestart]; set {
 		s.Restart = plan.Restart{ByParent: true, GracePeriod: v1alpha1.Duration(grace).Or(0)}
 	}

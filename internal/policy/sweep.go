@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,6 +16,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
@@ -69,12 +71,16 @@ func (s sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	for _, pod := range marked.pods {
 		err = errors.Join(err, undo.Pod(ctx, s.Client, pod))
 	}
+	lens := &pods.Lens{Now: s.Now()}
 	for _, workload := range marked.workloads {
-		if !s.standsIn(workload) {
+		if !s.standsIn(workload, lens) {
 			err = errors.Join(err, undo.Object(ctx, s.Client, workload))
 		}
 	}
-	return reconcile.Result{}, err
+	if err != nil || lens.Wake.IsZero() {
+		return reconcile.Result{}, err
+	}
+	return reconcile.Result{RequeueAfter: lens.Wake.Sub(lens.Now)}, nil
 }
 
 type leftovers struct {
@@ -100,7 +106,7 @@ func (l leftovers) unclaimed(ctx context.Context, reader client.Reader, namespac
 }
 
 // standsIn reports whether a StatefulSet's temporary pod serves in place of one that is not back yet.
-func (s sweeper) standsIn(workload client.Object) bool {
+func (s sweeper) standsIn(workload client.Object, lens *pods.Lens) bool {
 	set, stateful := workload.(*appsv1.StatefulSet)
 	own, _, stands := undo.ReadSurge(workload)
 	if !stateful || !stands {
@@ -111,5 +117,13 @@ func (s sweeper) standsIn(workload client.Object) bool {
 		temporary += int(set.Spec.Ordinals.Start)
 	}
 	serving := slices.DeleteFunc(s.Pods.OwnedBy(set.Namespace, set.UID), func(pod *pods.Pod) bool { return !pod.Serving() })
-	return len(serving) <= int(own) && slices.ContainsFunc(serving, func(pod *pods.Pod) bool { return ordinalIn(set, pod.Name) == temporary })
+	serves, back := false, 0
+	for _, pod := range serving {
+		if ordinalIn(set, pod.Name) == temporary {
+			serves = true
+		} else if lens.Reached(plan.AvailableAt(pod.Since, time.Duration(set.Spec.MinReadySeconds)*time.Second)) {
+			back++
+		}
+	}
+	return serves && back < int(own)
 }

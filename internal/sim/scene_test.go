@@ -138,8 +138,11 @@ func (t *trial) setRoles(key, value string) bool {
 	case "decode":
 		roles[1].Snapshot.Update = value
 	case "paused", "drain", "drainTimeout", "onTimeout", "onCordon", "checks":
-		t.setSpec(&roles[0].Snapshot, key, value)
-		t.setSpec(&roles[1].Snapshot, key, value)
+		for i := range roles {
+			if t.setSpec(&roles[i].Snapshot, key, value); roles[i].Snapshot.Drain != nil {
+				roles[i].Snapshot.Drain.Granted = true
+			}
+		}
 		return key != "paused"
 	default:
 		return false

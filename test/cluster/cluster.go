@@ -35,8 +35,6 @@ type Options struct {
 	// Nodes are shared by all namespaces that have none of their own.
 	// The default is six, in three zones.
 	Nodes Nodes
-	// ControllerQPS is the API rate of each stock controller and of the scheduler; 500 by default.
-	ControllerQPS int
 	// APIServerArgs go after the usual flags.
 	APIServerArgs []string
 	// ReportLastPhase has nodes report each deleted pod as ended just before they remove it, as a kubelet does.

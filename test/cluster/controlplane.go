@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -62,12 +61,11 @@ func (c *Cluster) startControlPlane(ctx context.Context, options Options) error 
 		return err
 	}
 
-	qps := cmp.Or(options.ControllerQPS, 500)
 	flags := []string{
 		"--leader-elect=false",
 		"--secure-port=0",
-		fmt.Sprintf("--kube-api-qps=%d", qps),
-		fmt.Sprintf("--kube-api-burst=%d", 2*qps),
+		"--kube-api-qps=500",
+		"--kube-api-burst=1000",
 	}
 	if _, err := c.startServer("kube-scheduler", append(flags, "--kubeconfig="+c.Kubeconfig)...); err != nil {
 		return err

@@ -18,16 +18,15 @@ const PoolLabel = "simulated.test/pool"
 
 const sharedPool = "node"
 
+// zones are dealt out in turn.
+var zones = []string{"zone-a", "zone-b", "zone-c"}
+
 // Nodes describes simulated nodes that are alike.
 type Nodes struct {
 	// Count is 1 by default.
 	Count int
 	// Pool is empty for the shared nodes, or a namespace from NamespaceWithNodes.
 	Pool string
-	// Zones are dealt out in turn: zone-a, zone-b and zone-c by default.
-	Zones  []string
-	Labels map[string]string
-	Taints []corev1.Taint
 	// Allocatable overrides, by resource, 256 CPUs, 1Ti of memory and of
 	// storage, 1,000 pods and 64 of nvidia.com/gpu.
 	Allocatable corev1.ResourceList
@@ -36,9 +35,6 @@ type Nodes struct {
 // AddNodes creates ready nodes and returns their names.
 func (c *Cluster) AddNodes(ctx context.Context, nodes Nodes) ([]string, error) {
 	nodes.Count, nodes.Pool = cmp.Or(nodes.Count, 1), cmp.Or(nodes.Pool, sharedPool)
-	if len(nodes.Zones) == 0 {
-		nodes.Zones = []string{"zone-a", "zone-b", "zone-c"}
-	}
 	c.mu.Lock()
 	first := c.nodeCount[nodes.Pool]
 	c.nodeCount[nodes.Pool] += nodes.Count
@@ -46,7 +42,7 @@ func (c *Cluster) AddNodes(ctx context.Context, nodes Nodes) ([]string, error) {
 
 	var names []string
 	for i := range nodes.Count {
-		node := nodes.node(fmt.Sprintf("%s-%d", nodes.Pool, first+i), nodes.Zones[i%len(nodes.Zones)])
+		node := nodes.node(fmt.Sprintf("%s-%d", nodes.Pool, first+i), zones[i%len(zones)])
 		if _, err := c.Client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
 			return nil, err
 		}
@@ -63,7 +59,6 @@ func (n Nodes) node(name, zone string) *corev1.Node {
 		corev1.LabelArchStable:   "amd64",
 		corev1.LabelTopologyZone: zone,
 	}
-	maps.Copy(labels, n.Labels)
 	resources := corev1.ResourceList{
 		corev1.ResourceCPU:              resource.MustParse("256"),
 		corev1.ResourceMemory:           resource.MustParse("1Ti"),
@@ -74,7 +69,6 @@ func (n Nodes) node(name, zone string) *corev1.Node {
 	maps.Copy(resources, n.Allocatable)
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels},
-		Spec:       corev1.NodeSpec{Taints: n.Taints},
 		Status:     corev1.NodeStatus{Capacity: resources, Allocatable: resources, Conditions: nodeConditions(true)},
 	}
 }

@@ -52,6 +52,9 @@ func TestBadInputIsRefusedWithWhatToWrite(t *testing.T) {
 		{set().named(strings.Repeat("a", 48)), "at most 47 characters"},
 		{set().named("web.eu"), "use no dots"},
 		{set("drain: {strategy: Budget, onTimeout: Hold}"), "write strategy: Surge"},
+		{set("identity: Stable", "drain: {onTimeout: Hold}"), "write strategy: Surge"},
+		{groupSet("llm", 1, splitRoles(imageV1, imageV1), "drain: {onTimeout: Hold}"), "write strategy: Surge"},
+		{forDeployment("target: {kind: StatefulSet}", "drain: {onTimeout: Hold}"), "write strategy: Surge"},
 		{set("drain: {strategy: Later}"), `"Surge", "Budget"`},
 		{set(`drain: {timeout: "10"}`), "write a duration with a unit"},
 

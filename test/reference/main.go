@@ -34,7 +34,7 @@ func flagsPage() string {
 	flags := pflag.NewFlagSet("changeover", pflag.ContinueOnError)
 	new(operator.Options).AddFlags(flags)
 	var page strings.Builder
-	page.WriteString("# Operator flags\n\n" + notice + "\n| Flag | Default | Meaning |\n|---|---|---|\n")
+	page.WriteString("# Operator flags\n\n" + notice + "\n`--version` prints the version and exits.\n\n| Flag | Default | Meaning |\n|---|---|---|\n")
 	flags.VisitAll(func(flag *pflag.Flag) {
 		fmt.Fprintf(&page, "| `--%s` | %s | %s |\n", flag.Name, strings.Trim(flag.DefValue, "[]"), cell(flag.Usage))
 	})
@@ -80,7 +80,7 @@ func (w *fieldWriter) fields(path string, parent apiextensionsv1.JSONSchemaProps
 		if slices.Contains(parent.Required, name) {
 			meaning = "Required. " + meaning
 		}
-		shape := strings.Join(slices.Sorted(maps.Keys(element.Properties)), ",")
+		shape := shapeOf(element)
 		first, listed := w.seen[shape]
 		if listed {
 			meaning += " Its fields are those of " + first + "."
@@ -93,6 +93,14 @@ func (w *fieldWriter) fields(path string, parent apiextensionsv1.JSONSchemaProps
 			w.fields(own, element)
 		}
 	}
+}
+
+// shapeOf spells out a block's fields at every depth, since a pod's template and a claim's both have metadata and spec.
+func shapeOf(block apiextensionsv1.JSONSchemaProps) (shape string) {
+	for _, name := range slices.Sorted(maps.Keys(block.Properties)) {
+		shape += name + "(" + shapeOf(block.Properties[name]) + ")"
+	}
+	return shape
 }
 
 func typeOf(field apiextensionsv1.JSONSchemaProps) string {

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,8 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
 )
 
 var now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -84,5 +87,24 @@ func TestNamesSortByNumber(t *testing.T) {
 	want := []string{"llm-2-decode-0", "llm-10-decode-0", "web-9", "web-9-w2", "web-9-w10", "web-10"}
 	if got := slices.SortedFunc(slices.Values(slices.Sorted(slices.Values(want))), CompareNames); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestNoReplicaInItsHooksCountsAsAvailable(t *testing.T) {
+	census := rolling(t, 30, v1alpha1.Budget{MaxUnavailable: 20})
+	var memory plan.Memory
+	for ordinal := range 2 * v1alpha1.MaxNotes {
+		memory.Stops = append(memory.Stops, &plan.Stop{Name: fmt.Sprint("web-", ordinal)})
+	}
+	stored, _ := json.Marshal(memory)
+	census.Owner.(*v1alpha1.PodSet).Status.Memory = &runtime.RawExtension{Raw: stored}
+	if err := census.retarget(t.Context(), nil, census.Target); err != nil {
+		t.Fatal(err)
+	}
+	for ordinal := range 30 {
+		census.put(pod(ordinal, "old", corev1.ConditionTrue), false, now)
+	}
+	if got := census.Load().Available; got != 10 {
+		t.Errorf("%d are available, want 10", got)
 	}
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -81,7 +82,7 @@ func podSetParent(set *v1alpha1.PodSet) parent {
 		role:      set.Labels[v1alpha1.LabelRole],
 		update:    set.Status.UpdateRevision,
 		minReady:  time.Duration(ptr.Deref(set.Spec.Rollout, v1alpha1.PodSetRollout{}).MinReadySeconds) * time.Second,
-		inHooks:   inHooks(set.Status.Waiting),
+		inHooks:   inHooks(v1alpha1.WorkloadStatus{Progress: set.Status.Progress}),
 	}
 }
 
@@ -109,7 +110,7 @@ func memberParent(target *Target, member Member, replicaSets []appsv1.ReplicaSet
 		known:    true,
 		wanted:   member.Replicas,
 		minReady: time.Duration(max(member.MinReadySeconds, pace.MinReadySeconds)) * time.Second,
-		inHooks:  inHooks(target.Reported().Waiting),
+		inHooks:  inHooks(target.Budgets()...),
 	}
 	switch workload := member.Object.(type) {
 	case *appsv1.Deployment:
@@ -133,11 +134,17 @@ func RunsTemplateOf(set *appsv1.ReplicaSet, deployment *appsv1.Deployment) bool 
 	return apiequality.Semantic.DeepEqual(*template, deployment.Spec.Template)
 }
 
-func inHooks(waiting []v1alpha1.Note) map[string]bool {
+// inHooks goes by the planner's memory, since status lists only ten waits.
+func inHooks(budgets ...v1alpha1.WorkloadStatus) map[string]bool {
 	replicas := map[string]bool{}
-	for _, note := range waiting {
-		if reason := plan.Reason(note.Reason); reason == plan.HookPending || reason == plan.HookTimedOut {
-			replicas[note.Replica] = true
+	for _, budget := range budgets {
+		var memory plan.Memory
+		if budget.Memory != nil && json.Unmarshal(budget.Memory.Raw, &memory) == nil {
+			for _, stop := range memory.Stops {
+				if stop != nil {
+					replicas[stop.Name] = true
+				}
+			}
 		}
 	}
 	return replicas

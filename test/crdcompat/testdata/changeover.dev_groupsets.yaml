@@ -501,6 +501,10 @@ spec:
             x-kubernetes-validations:
             - rule: (has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
                 == 'Role') || self.roles.all(r, !has(r.rollout))
+            - rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || has(self.rollout) && has(self.rollout.unit) && self.rollout.unit
+                == ''Role'' && self.roles.exists(r, !has(r.identity) || r.identity
+                != ''Stable'')'
             - rule: self.roles.all(r, !has(r.startAfter) || r.startAfter.all(n, n
                 != r.name && self.roles.exists(o, o.name == n)))
             - rule: 'self.replicas * self.roles.map(r, (has(r.replicas) ? r.replicas

@@ -1040,6 +1040,8 @@ spec:
             x-kubernetes-validations:
             - rule: '!has(self.workers) || self.replicas * (self.workers.count + 1)
                 <= 20000'
+            - rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || !has(self.identity) || self.identity != ''Stable'''
             - rule: '!has(self.restart) || has(self.workers)'
             - rule: '!has(self.restart) || !has(self.restart.scope) || self.restart.scope
                 != ''Group'''
@@ -1069,6 +1071,8 @@ spec:
                     format: int64
                     type: integer
                   stopped:
+                    type: boolean
+                  whole:
                     type: boolean
                 type: object
               availableReplicas:
@@ -1147,6 +1151,9 @@ spec:
               observedGeneration:
                 default: -1
                 format: int64
+                type: integer
+              reachedReplicas:
+                format: int32
                 type: integer
               replicas:
                 format: int32

@@ -916,6 +916,8 @@ spec:
             type: object
             x-kubernetes-validations:
             - rule: has(self.drain) || has(self.rollout)
+            - rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || self.target.kind != ''StatefulSet'''
             - rule: self.target.kind != 'ReplicaSet' || !has(self.rollout)
             - rule: self.target.kind != 'Deployment' || !has(self.rollout) || !(has(self.rollout.maxUnavailable)
                 || has(self.rollout.partition) || has(self.rollout.paused) || has(self.rollout.minReadySeconds)

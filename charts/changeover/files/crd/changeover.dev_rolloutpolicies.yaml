@@ -284,7 +284,8 @@ spec:
                     - Budget
                     type: string
                   timeout:
-                    description: Timeout is how long a surge may take. Default 10m.
+                    description: Timeout is how long a surge may take, for a stable
+                      replica from its first eviction request. Default 10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1331,6 +1332,10 @@ spec:
             x-kubernetes-validations:
             - message: this policy would do nothing; add drain or rollout
               rule: has(self.drain) || has(self.rollout)
+            - message: 'onTimeout follows a late surge, and a StatefulSet does not
+                surge by default; remove it or write strategy: Surge'
+              rule: '!has(self.drain) || !has(self.drain.onTimeout) || has(self.drain.strategy)
+                || self.target.kind != ''StatefulSet'''
             - message: a ReplicaSet has no rollouts; remove rollout
               rule: self.target.kind != 'ReplicaSet' || !has(self.rollout)
             - message: a Deployment runs its own rollouts; write only rollout.terminatingPods

@@ -1,18 +1,12 @@
 package operator
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"net/http"
 
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"changeover.dev/changeover/internal/election"
-	"changeover.dev/changeover/internal/metrics"
-	"changeover.dev/changeover/internal/pods"
 )
 
 // contend enters this replica in the election, if there is one, and returns the fence for its writes.
@@ -26,23 +20,6 @@ func (o *Options) contend(config *rest.Config, options *manager.Options) (fence 
 	}
 	lease.Configure(options)
 	return lease.Fence, nil
-}
-
-// reportHealth adds the probes' checks, and the metric that tells the leader.
-func reportHealth(mgr manager.Manager, cache *pods.Cache) error {
-	knowsPods := func(*http.Request) error {
-		if !cache.Synced() {
-			return errors.New("the list of pods has not arrived")
-		}
-		return nil
-	}
-	whileLeading := manager.RunnableFunc(func(ctx context.Context) error {
-		metrics.Leading(true)
-		<-ctx.Done()
-		metrics.Leading(false)
-		return nil
-	})
-	return errors.Join(mgr.AddHealthzCheck("alive", healthz.Ping), mgr.AddReadyzCheck("pods", knowsPods), mgr.Add(whileLeading))
 }
 
 // explainEnd goes by the text, since controller-runtime exports no such error.
