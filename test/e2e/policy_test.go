@@ -6,6 +6,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/test/witness"
