@@ -165,8 +165,16 @@ func (r *releasing) restoreStrategies(ctx context.Context) error {
 	var sets appsv1.StatefulSetList
 	err := r.cluster.List(ctx, &sets, client.InNamespace(r.namespace))
 	for i := range sets.Items {
-		if set := &sets.Items[i]; set.Annotations[v1alpha1.AnnotationUpdateStrategy] != "" && r.concerns(set) {
+		set := &sets.Items[i]
+		if !r.concerns(set) {
+			continue
+		}
+		if set.Annotations[v1alpha1.AnnotationUpdateStrategy] != "" {
 			err = errors.Join(err, r.restoreStrategy(ctx, set))
+		}
+		if slices.Contains(set.Spec.Template.Spec.ReadinessGates, corev1.PodReadinessGate{ConditionType: v1alpha1.ReadinessGate}) {
+			r.warn(fmt.Sprintf("the template of %s lists the readiness gate %s, so no new pod will turn Ready; take it out with:", workload.RefOf(set), v1alpha1.ReadinessGate),
+				"kubectl edit "+workload.RefOf(set).Arguments())
 		}
 	}
 	return err

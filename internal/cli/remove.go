@@ -12,6 +12,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/podset"
 )
 
 func (s *session) remove() *cobra.Command {
@@ -62,11 +63,14 @@ func (s *session) replicaNames(ctx context.Context, target *workload.Target) []s
 
 func retire(set *v1alpha1.PodSet, census *workload.Census, names []string, scaleIn bool) (string, error) {
 	var added []string
+	was, homes := ptr.Deref(set.Spec.Replicas, 1), podset.Homes(set)
 	for _, name := range names {
 		switch name = strings.TrimPrefix(name, "pod/"); {
 		case slices.Contains(set.Spec.Remove, name):
 		case census.Replicas[name] == nil:
 			return "", fmt.Errorf("%s has no replica %.80q; name it as %s-ORDINAL, after its entry pod", census.Ref, name, set.Name)
+		case scaleIn && set.Spec.Identity == v1alpha1.IdentityStable && !slices.Contains(homes, name):
+			return "", fmt.Errorf("%s is not one of the %d replicas that %s keeps, so a scale-in would take another; leave out --scale-in", name, was, census.Ref)
 		default:
 			set.Spec.Remove, added = append(set.Spec.Remove, name), append(added, name)
 		}
@@ -77,7 +81,6 @@ func retire(set *v1alpha1.PodSet, census *workload.Census, names []string, scale
 	if set.Spec.Identity != v1alpha1.IdentityStable { // Only a stable set needs to remember an empty ordinal.
 		set.Spec.Remove = slices.DeleteFunc(set.Spec.Remove, func(name string) bool { return census.Replicas[name] == nil })
 	}
-	was := ptr.Deref(set.Spec.Replicas, 1)
 	if !scaleIn {
 		return fmt.Sprintf("retires %s; replicas stays at %d", firstFew(added, 10), was), nil
 	}

@@ -60,9 +60,11 @@ func heldBy(target *workload.Target, object client.Object) string {
 	pace, _ := target.Rollout()
 	set, stateful := object.(*appsv1.StatefulSet)
 	switch {
+	case stateful && !workload.IsOnDelete(set):
+		return ""
 	case pace.Paused || isPaused(object):
 		return "; it is paused, so no pod changes until you resume it"
-	case stateful && workload.IsOnDelete(set) && !target.Steers():
+	case stateful && !target.Steers():
 		return "; it is OnDelete and its policy has no rollout block, so no pod changes until you delete it"
 	default:
 		return ""

@@ -23,7 +23,10 @@ func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
 	if !slices.ContainsFunc(p.Questions, chosen) || r.Fence() != nil {
 		return
 	}
-	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica()}
+	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica(), updated: map[string]bool{}}
+	for i := range p.Snapshot.Replicas {
+		asker.updated[p.Snapshot.Replicas[i].Name] = p.Snapshot.Replicas[i].Revision == p.Snapshot.Update
+	}
 	answers := &r.workload(p.Name).answers
 	for _, q := range p.Questions {
 		if !chosen(q) || answeredByPods(p.Workload, q) {
@@ -53,7 +56,8 @@ func hookOf(w *Workload, q plan.Question) *v1alpha1.Hook {
 type asker struct {
 	*round
 	*workloadPlan
-	podsOf map[string][]*pods.Pod
+	podsOf  map[string][]*pods.Pod
+	updated map[string]bool
 }
 
 // answer returns nil where the question could not be put.
@@ -120,7 +124,9 @@ func (a *asker) targets(replicas ...string) []probe.Target {
 	for _, replica := range replicas {
 		for _, pod := range a.podsOf[replica] {
 			if pod.Worker == 0 && !pod.Terminating() {
-				targets = append(targets, probe.Target{Replica: replica, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork})
+				targets = append(targets, probe.Target{
+					Replica: replica, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork, Updated: a.updated[replica],
+				})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -67,6 +68,7 @@ type observation struct {
 	contents map[string]*revision.Group
 	checks   map[v1alpha1.RoleName][]v1alpha1.Check
 	groups   map[int]*group
+	claims   []corev1.PersistentVolumeClaim
 	// upkeep brings the PodSets in line with the spec.
 	upkeep []upkeep
 	// spreading says that an edit has yet to reach some PodSet.
@@ -88,6 +90,9 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 		return nil, err
 	}
 	if err := o.readGroups(ctx, r); err != nil {
+		return nil, err
+	}
+	if err := o.readClaims(ctx, r); err != nil {
 		return nil, err
 	}
 	o.applySettings()
@@ -127,6 +132,16 @@ func (o *observation) readGroups(ctx context.Context, r *engine.Reader) error {
 	for _, pod := range all {
 		parts[pod.Owner.UID].pods = append(parts[pod.Owner.UID].pods, pod)
 	}
+	return err
+}
+
+func (o *observation) readClaims(ctx context.Context, r *engine.Reader) error {
+	if !slices.ContainsFunc(o.set.Spec.Roles, func(role v1alpha1.Role) bool { return role.Identity == v1alpha1.IdentityStable }) {
+		return nil
+	}
+	var claims corev1.PersistentVolumeClaimList
+	err := r.List(ctx, &claims, engine.Query{Namespace: o.set.Namespace, Selector: o.owner.Owned().Selector})
+	o.claims = claims.Items
 	return err
 }
 

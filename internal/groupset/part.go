@@ -106,6 +106,15 @@ func (p *part) wantsGrant() bool {
 	return !p.told.Granted && (p.waitsFor(plan.GrantPending) || p.waitsFor(plan.DrainGrant))
 }
 
+// noteGrant adds what the part asks for, and does under its grant, to its group's standing.
+func (p *part) noteGrant(g *plan.Grant, inLine bool) {
+	held := p.told.Granted || p.Status.Acknowledged != nil && p.Status.Acknowledged.Granted
+	g.Held = g.Held || held
+	g.Busy = g.Busy || held && (!p.told.Granted || p.busy() || !inLine)
+	g.Wanted = g.Wanted || p.wantsGrant()
+	g.Urgent = g.Urgent || p.waitsFor(plan.DrainGrant)
+}
+
 // runs reports whether the part's spec has the given templates.
 func (p *part) runs(wanted revision.Replica) bool {
 	own := revision.OfReplica(&p.Spec.ReplicaSpec)

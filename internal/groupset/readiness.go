@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
@@ -13,7 +15,7 @@ import (
 // judgeReadiness needs every role to have its count of Ready replicas. A group whose roles have what they had before
 // is only growing, and not broken, or a scale-out that finds no room would let an update stop every group at once.
 func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Replica) {
-	r.Ready, r.NeverReady, r.Since = true, false, time.Time{}
+	r.Ready, r.NeverReady, r.CrashLooping, r.Since = true, false, false, time.Time{}
 	unreadySince, intact := o.Lens.Now, true
 	available := map[v1alpha1.RoleName]bool{}
 	for _, role := range roles.Roles {
@@ -22,8 +24,11 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 			r.Ready, r.NeverReady, intact = false, r.NeverReady || !o.byRole, false
 			continue
 		}
-		wanted := int(o.replicas(g, role.Name, p))
-		ready, lapsed, starting := o.survey(p)
+		wanted, reached := int(o.replicas(g, role.Name, p)), pods.Reached(p.PodSet)
+		had := min(wanted, int(ptr.Deref(reached, int32(wanted))))
+		replicas := o.replicasBut(p, wanted-had)
+		ready, lapsed, starting := survey(replicas)
+		r.CrashLooping = r.CrashLooping || slices.ContainsFunc(replicas, func(r plan.Replica) bool { return r.CrashLooping })
 		if len(ready) >= wanted {
 			if available[role.Name] = true; wanted > 0 {
 				since := ready[wanted-1]
@@ -32,9 +37,8 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 			}
 			continue
 		}
-		reached := pods.Reached(p.PodSet)
-		intact = intact && reached != nil && len(ready) >= int(*reached)
-		r.Ready, r.NeverReady = false, r.NeverReady || len(ready) == 0 && starting
+		intact = intact && len(ready) >= had
+		r.Ready, r.NeverReady = false, r.NeverReady || had > 0 && len(ready) == 0 && starting
 		r.Starved = r.Starved || reached == nil && !o.byRole && p.starved()
 		unreadySince = slices.MinFunc(append(lapsed, unreadySince), time.Time.Compare)
 	}
@@ -44,13 +48,31 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 	o.findStartable(g, roles, available, r)
 }
 
+// replicasBut leaves out up to so many replicas that a scale-out has added. Their troubles say nothing of the group's health.
+func (o *observation) replicasBut(p *part, added int) (replicas []plan.Replica) {
+	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
+	for _, its := range pods.ByOrdinal(p.pods) {
+		replicas = append(replicas, lens.SetReplica(p.Name, its))
+	}
+	if added == 0 {
+		return replicas
+	}
+	slices.SortStableFunc(replicas, func(a, b plan.Replica) int { return a.Created.Compare(b.Created) })
+	return slices.DeleteFunc(replicas, func(r plan.Replica) bool {
+		if added == 0 || !r.NeverReady {
+			return false
+		}
+		added--
+		return true
+	})
+}
+
 // survey returns since when each of a part's replicas has been Ready, in order, and since when each has been in
 // trouble, and whether none has ever been Ready.
-func (o *observation) survey(p *part) (ready, lapsed []time.Time, starting bool) {
-	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
+func survey(replicas []plan.Replica) (ready, lapsed []time.Time, starting bool) {
 	starting = true
-	for _, its := range pods.ByOrdinal(p.pods) {
-		switch r := lens.SetReplica(p.Name, its); {
+	for _, r := range replicas {
+		switch {
 		case r.Ready:
 			ready = append(ready, r.Since)
 		case r.Terminating:

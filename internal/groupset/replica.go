@@ -122,6 +122,7 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		case !p.fits(role):
 			if wait := o.sparesRole(p, r); role == nil && wait != nil {
 				o.Waits = append(o.Waits, *wait)
+				p.noteGrant(&r.Grant, o.freeze(p))
 			} else {
 				o.retire(p)
 			}
@@ -133,11 +134,7 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		o.spreading = o.spreading || !inLine || p.Status.ObservedGeneration != p.Generation
 		r.Failed = r.Failed || p.waitsFor(plan.GroupRestart)
 		if o.byRole {
-			held := p.told.Granted || p.Status.Acknowledged != nil && p.Status.Acknowledged.Granted
-			r.Grant.Held = r.Grant.Held || held
-			r.Grant.Busy = r.Grant.Busy || held && (!p.told.Granted || p.busy() || !inLine)
-			r.Grant.Wanted = r.Grant.Wanted || p.wantsGrant()
-			r.Grant.Urgent = r.Grant.Urgent || p.waitsFor(plan.DrainGrant)
+			p.noteGrant(&r.Grant, inLine)
 		}
 		switch {
 		case !inLine:

@@ -3,13 +3,10 @@ package groupset
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,12 +14,8 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
-
-// retiredIncarnation marks the part of a role that is gone, so that stopping it does not read as stopping its group.
-const retiredIncarnation = -1
 
 // upkeep is a write that brings one PodSet in line.
 type upkeep struct {
@@ -98,50 +91,6 @@ func guardedPatch(p *part, wanted *v1alpha1.PodSet) (client.Patch, error) {
 	return client.RawPatch(types.JSONPatchType, text), err
 }
 
-// sparesRole returns why a role that is gone from the spec still runs, or nil. It may have been renamed,
-// and then it is all that serves until its successor does.
-func (o *observation) sparesRole(p *part, r *plan.Replica) *plan.Wait {
-	switch {
-	case !o.byRole || p.told.Stopped || !slices.ContainsFunc(p.pods, (*pods.Pod).Serving):
-		return nil
-	case o.Snapshot.Rollout.Paused:
-		return &plan.Wait{Reason: plan.Paused, Message: p.Name + ": its role is gone, and it stays until the rollout is resumed"}
-	case !r.Ready || o.Lens.Now.Before(plan.AvailableAt(r.Since, o.Snapshot.Rollout.MinReady)):
-		return &plan.Wait{Reason: plan.Scaling, Message: fmt.Sprintf(
-			"%s: its role is gone, and it stays until the other roles of %s are available; delete the PodSet if they need its room", p.Name, r.Name)}
-	default:
-		return nil
-	}
-}
-
-// retire stops the part of a role that its group no longer has, and deletes it once its pods are gone.
-func (o *observation) retire(p *part) {
-	if p.idle() {
-		o.upkeep = append(o.upkeep, upkeep{part: p, Chore: discard(p)})
-	} else if !p.told.Stopped {
-		o.keep("stop PodSet "+p.Name, p, o.halted(p, retiredIncarnation))
-	}
-	o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": its role is gone, and so will it be"})
-}
-
-// discard deletes an idle part. Its replicas have been scaled away, which is what its claims' policy is told.
-func discard(p *part) engine.Chore {
-	return engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
-		var claims corev1.PersistentVolumeClaimList
-		if policy := p.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-			err := w.Direct.List(ctx, &claims, client.InNamespace(p.Namespace),
-				client.MatchingLabels{v1alpha1.LabelPodSet: p.Name, v1alpha1.LabelManagedBy: v1alpha1.ManagedBy})
-			if err != nil {
-				return err
-			}
-		}
-		if err := engine.Each(claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) }); err != nil {
-			return err
-		}
-		return w.Delete(ctx, p.PodSet)
-	}}
-}
-
 // chores leaves alone the groups that a step of this plan changes, since each write assumes the group as it was read.
 func (o *observation) chores(p *plan.Plan) (before, after []engine.Chore) {
 	before, after = engine.HistoryChores(o.owner, o.history, o.set.Spec.RevisionHistoryLimit, &o.Snapshot)
@@ -170,8 +119,8 @@ func (o *observation) chores(p *plan.Plan) (before, after []engine.Chore) {
 		}
 		// One at a time and the latest incarnation last, so that what is left after a crash still reads as stopped.
 		last := slices.MinFunc(g.parts, func(a, b *part) int { return int(a.told.Incarnation - b.told.Incarnation) })
-		after = append(after, discard(last))
+		after = append(after, o.discard(last))
 		o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: last.Name + ": its group is gone, and so will it be"})
 	}
-	return before, after
+	return before, append(after, o.disownClaims()...)
 }

@@ -63,6 +63,9 @@ func (b Budget) Slots() int { return b.MaxSurge + b.MaxUnavailable }
 // Unprotected is how many replicas the partition leaves to be updated.
 func (b Budget) Unprotected() int { return b.Wanted - b.Partition }
 
+// leastProof is the fewest available replicas that show a revision to work: the floor, and more than half.
+func (b Budget) leastProof() int { return max(b.Floor(), b.Wanted/2+1) }
+
 // drainFloor takes maxUnavailable as at least 1, or a drain could never take its turn.
 func (b Budget) drainFloor() int { return max(0, b.Wanted-max(b.MaxUnavailable, 1)) }
 

@@ -18,6 +18,8 @@ type disruptions struct {
 func (d *disruptions) add(domain string, m *member) {
 	if !d.has(domain) {
 		d.order = append(d.order, domain)
+	} else if m != nil && m.spent() {
+		return // one that is down says more
 	}
 	d.cause[domain] = m
 }
@@ -36,7 +38,8 @@ func (p *planner) domainGuard(d disruption) *Wait {
 	disrupted := p.disruptedDomains()
 	for _, domain := range disrupted.order {
 		m, cause := disrupted.cause[domain], "a replica is missing"
-		if domain == d.Domain || m == nil && inTheWay {
+		// Two replicas that have both paid for their slots must not wait for each other.
+		if domain == p.domainAtStake(d.member) || m == nil && inTheWay || m != nil && m.spent() && d.spent() {
 			continue
 		}
 		if m != nil {
@@ -97,17 +100,26 @@ func (p *planner) domainOf(ordinal int, seen string) string {
 	return seen
 }
 
+// domainAtStake is the domain that a replica's going disrupts. One that is not back yet belongs to the one that it left.
+func (p *planner) domainAtStake(m *member) string {
+	if m.wasAvailable {
+		return m.Domain
+	}
+	return p.domainOf(m.Ordinal, m.Domain)
+}
+
 // enterDomain records the domain of an admitted disruption.
 func (p *planner) enterDomain(m *member) {
 	if p.Rollout.TopologyKey == "" {
 		return
 	}
-	p.disruptedDomains().add(m.Domain, m)
+	domain := p.domainAtStake(m)
+	p.disruptedDomains().add(domain, m)
 	if d := p.memory.Domain; d != nil && len(d.Ordinals) > 0 && !m.home {
 		return // the record is still needed
 	}
-	if p.memory.Domain == nil || p.memory.Domain.Name != m.Domain {
-		p.memory.Domain = &Domain{Name: m.Domain}
+	if p.memory.Domain == nil || p.memory.Domain.Name != domain {
+		p.memory.Domain = &Domain{Name: domain}
 		if !p.Stable {
 			p.advanceNext()
 			p.memory.Domain.From = p.memory.Next

@@ -12,7 +12,7 @@ func (p *planner) drain() {
 		e := &m.Eviction
 		marked := e.Cleared || e.Detached || !e.Requested.IsZero()
 		// The rest of a replica that has lost a pod to the drain stays cleared until the replica is back.
-		healing := p.Drain != nil && e.Cleared && !m.Ready
+		healing := p.Drain != nil && e.Cleared && !m.up()
 		if marked && m.live && m.drain == nil && !m.taken && !healing && p.unused(m) {
 			p.step(Release, m)
 		}
@@ -124,7 +124,7 @@ func (p *planner) surgeWait(d *drain, floor int) *Wait {
 // A name that will return is left to the drainer, whose retry would otherwise hit the successor.
 func (p *planner) followClearance(d *drain) {
 	m := d.from
-	if m.Ready && (!d.asked || d.obstacle != "" && p.Drain.Hold || !p.affords(m, p.floorOf(d))) {
+	if m.up() && (!d.asked || d.obstacle != "" && p.Drain.Hold || !p.affords(m, p.floorOf(d))) {
 		if p.unused(m) {
 			p.step(Revoke, m)
 		}

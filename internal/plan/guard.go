@@ -33,6 +33,7 @@ var guards = []guard{
 // lastGuards run again after a replica's hooks, which may have taken minutes.
 var lastGuards = []guard{
 	(*planner).budgetGuard,
+	(*planner).domainGuard,
 	(*planner).leaderGuard,
 	(*planner).handOffGuard,
 }
@@ -138,7 +139,7 @@ func (p *planner) surgeFirstGuard(d disruption) *Wait {
 	if p.verdicts.surgeFirst == nil {
 		p.verdicts.surgeFirst = p.countSurgeFirst()
 	}
-	counts, target := p.verdicts.surgeFirst, p.budget.Wanted-len(p.memory.Kept)
+	counts, target := p.verdicts.surgeFirst, p.budget.Wanted-len(p.memory.Kept)-p.spared
 	switch {
 	case counts.old > target:
 		return nil // a scale-in or a third revision has left more than the new set will replace, and they take its room

@@ -59,7 +59,7 @@ func (p *planner) followStops() {
 }
 
 func (p *planner) goes(m *member) bool {
-	return m.fate != stays || m.drain != nil && m.drain.asked || m.cleared || m.InPlace.Phase != NotInPlace
+	return m.fate != stays || m.evicting() || m.cleared || m.InPlace.Phase != NotInPlace
 }
 
 // inheritStops gives new interchangeable replicas the afterReady hooks of those that have gone, with their saved values.

@@ -25,7 +25,9 @@ func (p *planner) continueInPlace() {
 			}
 		case Applying:
 		case Applied:
-			p.step(Rejoin, m)
+			if p.reached(AvailableAt(m.InPlace.Began, p.Rollout.MinReady)) {
+				p.step(Rejoin, m)
+			}
 		case Refused:
 			p.remove(m)
 		}

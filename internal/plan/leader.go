@@ -17,7 +17,7 @@ type leaderVerdict struct {
 
 // mindsLeader is false where there is nobody to hand off to, or nobody will be left.
 func (p *planner) mindsLeader() bool {
-	return p.Application.Leader && p.out.Tally.Replicas > 1 && p.budget.Wanted > 0 && !p.skipped(SkipLeader)
+	return p.Application.Leader && max(p.out.Tally.Replicas, p.budget.Wanted) > 1 && p.budget.Wanted > 0 && !p.skipped(SkipLeader)
 }
 
 func (p *planner) leaderQuestion() Question {
@@ -84,7 +84,7 @@ func (p *planner) leaderGuard(d disruption) *Wait {
 	if d.fate != outdated {
 		return nil
 	}
-	if ahead := p.countIf(func(m *member) bool { return m != d.member && m.fate == outdated && m.drain == nil }); ahead > 0 {
+	if ahead := p.countIf(func(m *member) bool { return m != d.member && m.fate == outdated && !m.evicting() }); ahead > 0 {
 		return last("%s leads, and goes after the %d other outdated replicas", d.Name, ahead)
 	}
 	if others := p.countIf(func(m *member) bool { return m != d.member && m.available && m.home }); others < p.budget.Wanted-1 && !d.spent() {

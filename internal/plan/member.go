@@ -44,6 +44,12 @@ func isLive(m *member) bool { return m.live }
 
 func isRunning(m *member) bool { return m.live && m.holds }
 
+// up reports whether the replica serves, if only at the size that it is growing from.
+func (m *member) up() bool { return m.Ready || m.Growing }
+
+// evicting reports whether a drain will take the replica, so that a rollout need not.
+func (m *member) evicting() bool { return m.drain != nil && m.drain.asked }
+
 // spent reports whether the replica has paid for its slot and has yet to go.
 func (m *member) spent() bool {
 	return m.live && (m.cleared || m.stop != nil && !m.stop.After)
@@ -134,7 +140,7 @@ func (p *planner) broken(m *member) bool {
 	if p.failed(m) || m.InPlace.Phase > Leaving && m.InPlace.Phase != Applied {
 		return true
 	}
-	if m.Ready || m.Growing || m.InPlace.Phase == Leaving {
+	if m.up() || m.InPlace.Phase == Leaving {
 		return false
 	}
 	return m.NeverReady || m.CrashLooping || p.reached(m.Since.Add(p.Rollout.BrokenAfter))

@@ -68,6 +68,8 @@ type Move struct {
 	Ordinal int       `json:"ordinal"`
 	Member  string    `json:"member,omitempty"`
 	Since   time.Time `json:"since"`
+	// Left is when a stable replica was first seen to have gone.
+	Left time.Time `json:"left,omitzero"`
 	// Revision is what the replacement runs while the wanted revision is unproven.
 	Revision string `json:"revision,omitempty"`
 	// Heir is the ordinal of an interchangeable replica's replacement.

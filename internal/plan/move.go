@@ -84,8 +84,13 @@ func (p *planner) followDrains() {
 		if m != nil && m.drain != nil {
 			d = m.drain
 		}
+		if d.from != nil || !p.Stable {
+			move.Left = time.Time{}
+		} else if move.Left.IsZero() {
+			move.Left = p.now
+		}
 		// A replacement that cannot start must not keep its old revision for good.
-		if d.from != nil || !p.reached(move.Since.Add(p.Drain.Timeout)) {
+		if d.from != nil || !p.reached(later(move.Since, move.Left).Add(p.Drain.Timeout)) {
 			d.pin = pin(move)
 		}
 		if d.from == nil && p.over(d, m, short) {
@@ -111,7 +116,7 @@ func (p *planner) requested(m *member) bool {
 		return false
 	}
 	if e.Requested.IsZero() && (e.Used.IsZero() || !p.Stable) {
-		return e.NodeDraining && p.Drain.OnCordon && (m.Ready || e.Cleared || e.Detached)
+		return e.NodeDraining && p.Drain.OnCordon && (m.up() || e.Cleared || e.Detached)
 	}
 	if e.NodeDraining {
 		return true
@@ -159,8 +164,9 @@ func (p *planner) weigh(d *drain) {
 		return
 	}
 	d.obstacle = cmp.Or(d.obstacle, d.from.Eviction.CannotSurge)
-	d.late = !p.standIns().spare && p.reached(p.dueOf(d))
-	started := d.from.Ready || d.from.Growing || d.from.Eviction.Detached || d.Heir != nil || p.standIns().coming
+	come := p.standIns().spare && (p.Control != Borrowing || d.Borrowed)
+	d.late = !come && p.reached(p.dueOf(d))
+	started := d.from.up() || d.from.Eviction.Detached || d.Heir != nil || p.standIns().coming
 	d.surging = started && d.obstacle == "" && (!d.late || p.Drain.Hold) && !p.Rollout.Ungranted && (d.asked || !p.Drain.Granted)
 }
 

@@ -27,10 +27,27 @@ func (p *planner) protect() {
 			m.kept = !m.listed && p.withinPartition(rank, ordinal)
 		}
 	}
+	p.spareOthers()
 	if len(p.memory.Kept) > 0 && p.Rollout.CurrentMissing {
 		p.wait(Wait{Reason: RevisionMissing, Message: fmt.Sprintf(
 			"revision %s is no longer stored, so the %d replicas kept on it cannot be replaced; restore it, or let the rollout finish",
 			p.memory.Current, len(p.memory.Kept))})
+	}
+}
+
+// spareOthers fills the partition with sound replicas of a rollout that the next one overtook. With 95 of 100
+// on v2, a canary of v3 with partition 90 would otherwise take all 95. They are not remembered, so a lost one returns updated.
+func (p *planner) spareOthers() {
+	room := p.budget.Partition - len(p.memory.Kept)
+	for _, m := range p.members {
+		within := p.spared < room
+		if p.Stable {
+			within = m.home && p.withinPartition(0, m.Ordinal)
+		}
+		if within && m.live && !m.listed && !m.updated && m.Revision != p.memory.Current && m.InPlace.Phase == NotInPlace && !p.broken(m) {
+			m.kept = true
+			p.spared++
+		}
 	}
 }
 

@@ -70,7 +70,7 @@ func (p *planner) candidates() []*member {
 		switch {
 		case m.fate == stays || m.taken:
 		case !m.available && m.InPlace.Phase == Leaving && m.InPlace.Possible && m.fate == outdated && !m.Failed:
-		case (m.drain != nil && m.drain.asked && m.fate == outdated || m.cleared) && !p.broken(m):
+		case (m.evicting() && m.fate == outdated || m.cleared) && !p.broken(m):
 		default:
 			rank := p.rank(m)
 			ranks[rank] = append(ranks[rank], m)

@@ -20,6 +20,9 @@ func (p *planner) followRevision() {
 	if p.memory.Update == p.Update {
 		return
 	}
+	if p.Update != p.memory.Current && p.allButRolledOut() {
+		p.memory.Current = p.memory.Update
+	}
 	p.memory.Update, p.memory.Began = p.Update, p.now
 	p.memory.Restarts, p.memory.LastRestart = 0, time.Time{}
 	p.memory.Progress = Progress{}
@@ -29,6 +32,14 @@ func (p *planner) followRevision() {
 			move.Revision = ""
 		}
 	}
+}
+
+// allButRolledOut reports whether the revision that was wanted until now reached every replica within the budget.
+// If 1 of 100 stayed Pending, a partition would otherwise protect the next rollout's replicas on a revision that none runs.
+func (p *planner) allButRolledOut() bool {
+	return len(p.memory.Kept) == 0 &&
+		!slices.ContainsFunc(p.members, func(m *member) bool { return m.live && m.Revision != p.memory.Update }) &&
+		p.countIf(func(m *member) bool { return m.available }) >= Resolve(p.Rollout, p.memory.Size, p.Stable).leastProof()
 }
 
 // unfinished reports whether a rollout is under way, be it to a new revision or back to the current one.

@@ -5,6 +5,7 @@ package plan
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 func stepsOf(s *Snapshot) (steps []string) {
@@ -18,7 +19,15 @@ func starved(indexes ...int) func(*Snapshot) {
 	return func(s *Snapshot) {
 		for _, i := range indexes {
 			r := &s.Replicas[i]
-			r.Ready, r.NeverReady, r.Incomplete, r.Starved = false, true, true, true
+			r.Ready, r.NeverReady, r.Incomplete, r.Starved, r.Created = false, true, true, true, epoch
+		}
+	}
+}
+
+func old(indexes ...int) func(*Snapshot) {
+	return func(s *Snapshot) {
+		for _, i := range indexes {
+			s.Replicas[i].Created = epoch.Add(-time.Hour)
 		}
 	}
 }
@@ -41,6 +50,7 @@ func TestQuotaGoesToOnePartialReplica(t *testing.T) {
 		want []string
 	}{
 		"the others go":              {fixture(4, starved(1, 3)), []string{"remove web-3", "complete web-1"}},
+		"unless they are old":        {fixture(4, starved(1, 2, 3), old(2, 3)), []string{"remove web-1", "complete web-2", "complete web-3"}},
 		"no other begins":            {fixture(2, starved(1), wanted(4)), []string{"complete web-1"}},
 		"a home comes first":         {fixture(4, surging, starved(2, 3)), []string{"remove web-3", "complete web-2"}},
 		"and so may begin":           {fixture(4, surging, starved(3), without(2)), []string{"complete web-3", "create web-2"}},
@@ -61,6 +71,17 @@ func TestGrowingReplicasAreReplacedWithinTheBudget(t *testing.T) {
 		}
 	})
 	if got, want := stepsOf(s), []string{"remove web-4"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAGrowingReplicaLosesAClearanceThatNobodyUses(t *testing.T) {
+	s := fixture(1, stable, func(s *Snapshot) {
+		r := &s.Replicas[0]
+		s.Drain, r.Ready, r.Growing = &Drain{Timeout: time.Minute}, false, true
+		r.Eviction = Eviction{Requested: epoch.Add(-time.Hour), Cleared: true}
+	})
+	if got, want := stepsOf(s), []string{"release web-0"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

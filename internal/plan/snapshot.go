@@ -117,6 +117,8 @@ type InPlace struct {
 	Phase    InPlacePhase
 	// Due is when a Leaving replica has been out of its Services long enough; zero until all of it has left.
 	Due time.Time
+	// Began is when an Applied replica began to run the change. It is zero where rejoining will turn it Ready, and so start minReady.
+	Began time.Time
 	// Closed says that a readiness gate of ours keeps the replica unready although no update runs.
 	Closed bool
 }

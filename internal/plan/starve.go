@@ -17,9 +17,11 @@ func (p *planner) feedOne() {
 	if len(starved) == 0 {
 		return
 	}
-	p.fed = slices.MinFunc(starved, func(a, b *member) int { return byNeed(a.home, a.updated, b) })
+	// One that has been partial for long may be serving all the same, or only seem never to have been whole, as after a restore.
+	settled := func(m *member) bool { return p.now.Sub(m.Created) >= restartMemory }
+	p.fed = slices.MinFunc(starved, func(a, b *member) int { return cmp.Or(byNeed(a.home, a.updated, b), trueFirst(settled(a), settled(b))) })
 	for _, m := range starved {
-		if m != p.fed {
+		if m != p.fed && !settled(m) {
 			p.remove(m)
 		}
 	}

@@ -87,7 +87,12 @@ func (p *Pod) digestInPlace(pod *corev1.Pod) {
 	case mark.Resized && running.Reason == corev1.PodReasonError: // such as a memory limit below what is in use
 		p.InPlace, p.GiveUp = plan.Applying, running.LastTransitionTime.Add(resizePatience)
 	case runsChange(pod, mark):
-		p.InPlace = plan.Applied
+		p.InPlace, p.Began = plan.Applied, mark.Left
+		for i := range pod.Status.ContainerStatuses {
+			if running := pod.Status.ContainerStatuses[i].State.Running; running != nil && running.StartedAt.After(p.Began) {
+				p.Began = running.StartedAt.Time
+			}
+		}
 	default:
 		p.InPlace = plan.Applying
 	}

@@ -43,6 +43,8 @@ type Pod struct {
 	InPlace                  plan.InPlacePhase
 	// Left is when the pod began to leave its Services, and GiveUp when a resize that is put off or fails counts as refused.
 	Left, GiveUp time.Time
+	// Began is since when the pod has run its change, as far as its containers tell.
+	Began time.Time
 	// HookDone says that the external hook named on the pod has been answered.
 	HookDone bool
 

@@ -102,6 +102,9 @@ func (l *Lens) inPlace(pods []*Pod) plan.InPlace {
 		if due := l.due(p); phase == plan.Leaving && due.After(state.Due) {
 			state.Due = due
 		}
+		if !p.Closed && p.Began.After(state.Began) {
+			state.Began = p.Began
+		}
 		unmarked = unmarked || phase == plan.Leaving && p.HasReadinessGate && !p.Closed
 	}
 	if unmarked {

@@ -4,8 +4,6 @@ package podset
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -132,11 +130,7 @@ func (o *observation) applySettings() {
 	s, spec := &o.Snapshot, &o.Spec
 	s.Stable = spec.Identity == v1alpha1.IdentityStable
 	s.Wanted, s.Update = int(ptr.Deref(spec.Replicas, 1)), o.templates.history.Update
-	for _, name := range spec.Remove {
-		if ordinal, err := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:]); err == nil {
-			s.Remove = append(s.Remove, ordinal)
-		}
-	}
+	s.Remove = ordinalsOf(spec.Remove)
 	o.SetPace(&o.rollout.Pace)
 	o.SetOrder(&o.rollout.Order)
 	o.SetDrain(spec.Drain)

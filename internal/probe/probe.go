@@ -32,6 +32,8 @@ type Target struct {
 	UID          types.UID
 	IP           string
 	HostNetwork  bool
+	// Updated says that the replica runs the wanted revision.
+	Updated bool
 }
 
 // Scope is the workload on whose behalf a call is made.
@@ -98,10 +100,29 @@ func (p *Prober) Check(ctx context.Context, scope Scope, check v1alpha1.Check, t
 		return failed.Load()
 	})
 
-	if passed.Load() && (onePassIsEnough || !failed.Load()) {
+	switch {
+	case !passed.Load() || failed.Load() && !onePassIsEnough:
+		return mostTelling(results, errNoSuchPort)
+	case onePassIsEnough:
 		return nil
+	default:
+		return unasked(targets, results)
 	}
-	return mostTelling(results, errNoSuchPort)
+}
+
+// unasked returns why an updated replica could not be asked at all. An outdated one may predate the port, and
+// a group has roles without it, but a release that drops the port must not pass on the word of the last one.
+func unasked(targets []Target, results []error) error {
+	asked := map[string]bool{}
+	for i, target := range targets {
+		asked[target.Replica] = asked[target.Replica] || results[i] == nil
+	}
+	for i, target := range targets {
+		if target.Updated && !asked[target.Replica] {
+			return results[i]
+		}
+	}
+	return nil
 }
 
 // Hook makes one attempt at an HTTP hook, and returns what it saves as JSON text, if anything.

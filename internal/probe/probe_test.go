@@ -66,7 +66,8 @@ func TestCheckChoosesWhomToAsk(t *testing.T) {
 	hung := w.serve("db-3", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	dead := w.dead("db-4")
 	w.podOf(portless).Spec.Containers[0].Ports = nil
-	replaced, onHost, pending := good, good, good
+	replaced, onHost, pending, renamed, sibling := good, good, good, portless, portless
+	renamed.Updated, sibling.Updated, sibling.Replica = true, true, good.Replica
 	replaced.UID, onHost.HostNetwork, pending.IP = "earlier", true, ""
 
 	for name, test := range map[string]struct {
@@ -81,6 +82,8 @@ func TestCheckChoosesWhomToAsk(t *testing.T) {
 		"any of none that pass": {from: v1alpha1.CheckFromAny, targets: []Target{portless, bad}, want: "pod db-1"},
 		"port on some":          {targets: []Target{portless, good}},
 		"port on none":          {targets: []Target{portless}, want: `no TCP container port has the name "client"`},
+		"port on the old only":  {targets: []Target{renamed, good}, want: "pod db-2"},
+		"port on one role":      {targets: []Target{sibling, good}},
 		"nobody":                {want: "no replica is available"},
 		"refused":               {targets: []Target{dead}, want: "connection refused"},
 		"slow":                  {targets: []Target{hung}, timeout: "50ms", want: "within 50ms"},

@@ -105,9 +105,8 @@ func (t *trial) witnessEnd() {
 			continue
 		}
 		old := w.count(func(r *replica) bool { return r.Revision != s.Update })
-		current := w.count(func(r *replica) bool { return r.Revision != s.Update && r.Revision == w.status.memory.Current })
-		if old > protected(w) || old != current {
-			t.fail("end: %s has %d outdated replicas, %d of them on the current revision, and a partition of %d", s.Name, old, current, protected(w))
+		if old > protected(w) {
+			t.fail("end: %s has %d outdated replicas, and a partition of %d", s.Name, old, protected(w))
 		}
 		if old < l.owed && s.Control == plan.Own {
 			t.fail("partition: %s keeps %d replicas, and must keep %d", s.Name, old, l.owed)

@@ -5,6 +5,7 @@ package undo
 import (
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -41,15 +42,21 @@ func list(ctx context.Context, reader client.Reader, namespace string, lists ...
 }
 
 // Object undoes our marks on one of the objects that Marked lists. It fails with a conflict if that has changed since.
-func Object(ctx context.Context, writer client.Writer, object client.Object) error {
+func Object(ctx context.Context, writer client.Client, object client.Object) error {
 	if pod, isPod := object.(*corev1.Pod); isPod {
 		return Pod(ctx, writer, pods.Digest(pod))
 	}
 	return client.IgnoreNotFound(writer.Patch(ctx, object.DeepCopyObject().(client.Object), WorkloadPatch(object)))
 }
 
-// Pod lifts our gate, removes our marks and gives a detached pod back to its ReplicaSet.
-func Pod(ctx context.Context, writer client.Writer, pod *pods.Pod) error {
+// Pod lifts our gates, removes our marks and gives a detached pod back to its ReplicaSet.
+func Pod(ctx context.Context, writer client.Client, pod *pods.Pod) error {
+	// The mark goes last, since it is how the pod is found again.
+	if pod.Closed {
+		if err := writer.Status().Patch(ctx, pod.Stub(), pod.ReadinessPatch(true, time.Now())); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
 	edit := pod.Edit().Release().Ungate().DropHook().Drop(v1alpha1.AnnotationInPlace)
 	return client.IgnoreNotFound(writer.Patch(ctx, edit.Stub(), edit.Patch()))
 }

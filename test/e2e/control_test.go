@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,13 @@ func (o object) onePerNode() object {
 }
 
 func podsOfApp(app string) witness.Options { return witness.Options{Selector: "app=" + app} }
+
+// ownLabels leaves out the zone, which Kubernetes copies from the node from 1.35 on.
+func ownLabels(pod *corev1.Pod) map[string]string {
+	labels := maps.Clone(pod.Labels)
+	delete(labels, corev1.LabelTopologyZone)
+	return labels
+}
 
 func isTerminating(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }
 

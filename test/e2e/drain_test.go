@@ -242,7 +242,7 @@ func TestADetachedPodStaysInItsServiceAndHasAnOwner(t *testing.T) {
 	s.drainNodeOf(old)
 	w.await(1, "starting pod", isStarting)
 	detached := s.pod(old.Name)
-	s.must(differs("labels", detached.Labels, map[string]string{"app": "web", v1alpha1.LabelMarked: "true"}))
+	s.must(differs("labels", ownLabels(detached), map[string]string{"app": "web", v1alpha1.LabelMarked: "true"}))
 	s.must(differs("controlled by the Deployment", metav1.IsControlledBy(detached, web), true))
 	s.must(differs("safe to evict", detached.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"], "true"))
 	s.remove(web)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -78,6 +79,30 @@ func TestAStatefulSetWithoutTheGateIsUpdatedInPlaceToo(t *testing.T) {
 	w.settle(3, witness.Image(imageV2), updatedInPlace)
 	w.untouched()
 	w.within(2, 3)
+}
+
+func TestAResizeThatNoPodNoticesStillWaitsForMinReadySeconds(t *testing.T) {
+	s := newScene(t)
+	db := steeredSet("db", 2, "rollout: {inPlace: IfPossible, minReadySeconds: 2}")
+	db.set.spec(sized("{requests: {memory: 1Gi}}"))
+	w := s.launch(db)
+	began := time.Now()
+	s.edit(db.set, sized("{requests: {memory: 2Gi}}"))
+	w.await(2, "resized pods", hasMemory("2Gi"))
+	if took := time.Since(began); took < 2*time.Second {
+		t.Errorf("the second pod was resized after %s", took)
+	}
+	s.awaitReady(db.rules, "2 of 2 updated")
+}
+
+func TestDeletingAPolicyOpensTheGateOfAPodThatHasLeft(t *testing.T) {
+	s := newScene(t)
+	db := inPlaceSet(steeredSet, 1, "rollout: {inPlaceDelay: 1h}")
+	w := s.launch(db)
+	s.edit(db.set, templateImage(imageV2))
+	w.await(0, "serving pods", witness.Serving)
+	s.remove(db.rules)
+	w.settle(1, witness.Image(imageV1), updatedInPlace)
 }
 
 func TestInterchangeablePodsAreUpdatedInPlaceWithTheirWorkers(t *testing.T) {

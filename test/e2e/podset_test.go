@@ -30,7 +30,7 @@ func TestInterchangeableReplicasTakeFreshOrdinals(t *testing.T) {
 	w := s.running(3)
 	s.must(differs("pods", w.names(), numbered("web", 0, 1, 2)))
 	pod := s.pod("web-1")
-	s.must(differs("labels", pod.Labels, map[string]string{
+	s.must(differs("labels", ownLabels(pod), map[string]string{
 		"app": "web", v1alpha1.LabelPodSet: "web", v1alpha1.LabelOrdinal: "1", v1alpha1.LabelWorker: "0",
 		v1alpha1.LabelRevision: s.awaitReady(web).UpdateRevision,
 	}))

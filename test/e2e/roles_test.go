@@ -178,6 +178,23 @@ func TestARolesClaimsOutliveUpdatesOfItsGroup(t *testing.T) {
 	})
 }
 
+func TestAnEditToRetainReachesTheClaimsOfGroupsThatGo(t *testing.T) {
+	s := newScene(t)
+	roles := func(policy string) string {
+		return withRoles(roleOn("cache", imageV1, "identity: Stable", dataClaim, "persistentVolumeClaimRetentionPolicy: "+policy))
+	}
+	llm := s.create(groupSet("llm", 2, roles("{whenScaled: Delete, whenDeleted: Delete}")))
+	s.awaitReady(llm, "Complete")
+	s.edit(llm, "replicas: 1", roles("{whenScaled: Retain, whenDeleted: Retain}"))
+	s.eventually(func() error {
+		return differs("PodSets", s.kubectl("get", "podsets", "-o", "name"), "podset.changeover.dev/llm-0-cache")
+	})
+	s.awaitClaims("data-llm-0-cache-0", "data-llm-1-cache-0")
+	s.eventually(func() error {
+		return differs("owners", s.kubectl("get", "pvc", "-o", "jsonpath={..ownerReferences}"), "")
+	})
+}
+
 func TestChecksHoldBothUnits(t *testing.T) {
 	onBothUnits(t, func(s *scene, unit string) {
 		healthy := s.serveHealth()

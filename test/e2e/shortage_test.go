@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -36,6 +37,23 @@ func TestAScaleOutThatFindsNoRoomLetsAnUpdateStopOneGroup(t *testing.T) {
 	}
 }
 
+func TestAGrowingGroupThatFailsAProbeIsNotBrokenAtOnce(t *testing.T) {
+	s := newScene(t, nodes(1))
+	roles := func(image string, replicas int) string {
+		return withRoles(roleOn("decode", image, fmt.Sprint("replicas: ", replicas)))
+	}
+	llm := s.create(groupSet("llm", 2, roles(imageV1, 1), "rollout: {brokenAfter: 8s}"))
+	w := s.running(2)
+	s.awaitReady(llm, "Complete")
+	s.kubectl("cordon", w.Pods()[0].Spec.NodeName)
+	s.edit(llm, roles(imageV2, 2))
+	s.eventually(func() error { return differs("an added pod", slices.Contains(w.names(), "llm-0-decode-1"), true) })
+	time.Sleep(8 * time.Second)
+	s.turnUnready("llm-0-decode-0")
+	w.quiet()
+	s.must(differs("group 0 lost its pod", slices.Contains(w.Names(witness.Deleted), "llm-0-decode-0"), false))
+}
+
 func TestARenamedRoleStaysUntilItsSuccessorServes(t *testing.T) {
 	s := newScene(t)
 	llm := s.create(groupSet("llm", 2, roleByRole, withRoles(roleOn("prefil", imageV1))))
@@ -51,10 +69,12 @@ func TestARenamedRoleStaysUntilItsSuccessorServes(t *testing.T) {
 
 func TestAPauseKeepsARoleThatIsGone(t *testing.T) {
 	s := newScene(t)
-	llm, w := s.launchGroups(1, roleByRole)
+	llm, w := s.launchGroups(1, roleByRole, "drain: {strategy: Budget}")
 	s.edit(llm, "rollout: {paused: true}", withRoles(roleOn("prefill", imageV1)))
 	s.awaitWaiting(llm, "Paused", "llm-0-decode")
 	w.untouched()
+	s.evictPatiently("llm-0-decode-0")
+	w.awaitReplaced(2, 1)
 	s.edit(llm, "rollout: {paused: false}")
 	w.awaitMix(mix(0, 0, map[string]int{"prefill v1": 1}))
 }

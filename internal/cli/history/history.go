@@ -79,6 +79,10 @@ func Read(ctx context.Context, c client.Reader, census *workload.Census, object 
 			h.settled = budget.CurrentRevision
 		}
 	}
+	// Kubernetes ends a rollout of its own while the operator is down, and then status still names the revision before.
+	if !census.Steers() && workload.MemberOf(object).Settled {
+		h.settled = ""
+	}
 	return h, h.annotate(census, object)
 }
 

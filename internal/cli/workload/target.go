@@ -168,7 +168,14 @@ func (t *Target) Rollout() (v1alpha1.Pace, v1alpha1.Order) {
 // Steers says whether the operator, and not Kubernetes, runs the target's rollouts.
 func (t *Target) Steers() bool {
 	policy := t.Policy()
-	return policy == nil || (policy.Spec.Target.Kind == v1alpha1.KindStatefulSet && policy.Spec.Rollout != nil)
+	if policy == nil {
+		return true
+	}
+	onDelete := len(t.Members) == 0 || slices.ContainsFunc(t.Members, func(m Member) bool {
+		set, stateful := m.Object.(*appsv1.StatefulSet)
+		return stateful && IsOnDelete(set)
+	})
+	return policy.Spec.Target.Kind == v1alpha1.KindStatefulSet && policy.Spec.Rollout != nil && onDelete
 }
 
 // podSelector matches at least the target's pods.
