@@ -11,6 +11,8 @@ const unknownDomain = "(unknown)"
 // disruptions maps each disrupted domain to a replica that shows it, or to nil for a missing one.
 type disruptions struct {
 	cause map[string]*member
+	// down is false of a domain whose replicas have only paid for their slots.
+	down map[string]bool
 	// order keeps the messages the same from plan to plan.
 	order []string
 }
@@ -18,10 +20,8 @@ type disruptions struct {
 func (d *disruptions) add(domain string, m *member) {
 	if !d.has(domain) {
 		d.order = append(d.order, domain)
-	} else if m != nil && m.spent() {
-		return // one that is down says more
 	}
-	d.cause[domain] = m
+	d.cause[domain], d.down[domain] = m, d.down[domain] || m == nil || !m.spent()
 }
 
 func (d *disruptions) has(domain string) bool {
@@ -33,13 +33,13 @@ func (p *planner) domainGuard(d disruption) *Wait {
 	if p.Rollout.TopologyKey == "" {
 		return nil
 	}
-	// A missing replica that needs a surplus one's room must not keep that one from going.
-	inTheWay := d.fate == surplus && p.footprint >= p.ceiling(p.surgingForDrain())
+	// A missing replica that needs room must not hold back a surplus one, nor one that the surplus waits for.
+	inTheWay := (d.fate == surplus || d.spent()) && p.footprint >= p.ceiling(p.surgingForDrain())
 	disrupted := p.disruptedDomains()
 	for _, domain := range disrupted.order {
 		m, cause := disrupted.cause[domain], "a replica is missing"
 		// Two replicas that have both paid for their slots must not wait for each other.
-		if domain == p.domainAtStake(d.member) || m == nil && inTheWay || m != nil && m.spent() && d.spent() {
+		if domain == p.domainAtStake(d.member) || m == nil && inTheWay || d.spent() && !disrupted.down[domain] {
 			continue
 		}
 		if m != nil {
@@ -55,7 +55,7 @@ func (p *planner) disruptedDomains() *disruptions {
 	if p.verdicts.disrupted != nil {
 		return p.verdicts.disrupted
 	}
-	disrupted := &disruptions{cause: map[string]*member{}}
+	disrupted := &disruptions{cause: map[string]*member{}, down: map[string]bool{}}
 	for _, ordinal := range p.homes {
 		if p.at(ordinal) == nil {
 			disrupted.add(p.domainOf(ordinal, unknownDomain), nil)
@@ -100,9 +100,9 @@ func (p *planner) domainOf(ordinal int, seen string) string {
 	return seen
 }
 
-// domainAtStake is the domain that a replica's going disrupts. One that is not back yet belongs to the one that it left.
+// domainAtStake is the domain that a replica's going disrupts. One that is unready or in its hooks belongs to the one that it left.
 func (p *planner) domainAtStake(m *member) string {
-	if m.wasAvailable {
+	if m.Ready && m.stop == nil {
 		return m.Domain
 	}
 	return p.domainOf(m.Ordinal, m.Domain)

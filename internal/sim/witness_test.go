@@ -194,7 +194,8 @@ func (t *trial) witnessStore(w *workload, s status) {
 	w.status = s
 	for _, was := range old.Stops {
 		// A replica can end its hooks and be taken again in one write, now in the domain where it has landed.
-		if r := w.named(was.Name); was.After && r != nil && serving(w, r) {
+		// One that is taken before they end keeps its domain, and only the record tells the two apart.
+		if r := w.named(was.Name); was.After && r != nil && serving(w, r) && s.memory.Domain != nil && s.memory.Domain.Name == r.Domain {
 			if stop := stopOf(w, r); stop != nil && !stop.After && t.ledger(w).domains[r.Ordinal] != "" {
 				t.ledger(w).domains[r.Ordinal] = r.Domain
 			}
