@@ -111,11 +111,18 @@ func (a *asker) probe(ctx context.Context, q plan.Question, answer *plan.Answer)
 		err = a.Prober.HandOff(ctx, scope, a.Application.Leader, subject[0], a.targets(q.Targets...))
 	case plan.RunCheck:
 		i := slices.IndexFunc(a.Application.Checks, func(c v1alpha1.Check) bool { return string(c.Name) == q.Name })
-		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], a.targets(q.Targets...))
+		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], a.started(a.targets(q.Targets...)))
 	default:
 		answer.Saved, err = a.Prober.Hook(ctx, scope, *hookOf(a.Workload, q), subject[0], q.Saved)
 	}
 	return err
+}
+
+// started leaves out the pods that a scale-out is adding to a group.
+func (a *asker) started(targets []probe.Target) []probe.Target {
+	return slices.DeleteFunc(targets, func(t probe.Target) bool {
+		return slices.ContainsFunc(a.podsOf[t.Replica], func(pod *pods.Pod) bool { return pod.UID == t.UID && pod.NeverReady })
+	})
 }
 
 // targets returns the entry pods of replicas. A group has one for each replica of each role.

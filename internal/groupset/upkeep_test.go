@@ -15,6 +15,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -82,6 +83,20 @@ func TestALateStopSparesTheNextIncarnation(t *testing.T) {
 		err = holding(t, stored).Patch(t.Context(), stored, patch)
 		if stopped := stored.Directions().Stopped; stopped != wantStopped {
 			t.Errorf("at incarnation %s it is stopped: %t, with error %v; want %t", incarnation, stopped, err, wantStopped)
+		}
+	}
+}
+
+func TestARoleThatIsGoneGetsNoGrantBeforeItIsPaused(t *testing.T) {
+	for _, paused := range []bool{false, true} {
+		o, _, _ := halfRenewed()
+		o.byRole, o.Snapshot.Rollout.Paused = true, true
+		gone := &part{PodSet: &v1alpha1.PodSet{}, role: "router", pods: []*pods.Pod{{Ready: true}}}
+		gone.Spec.Rollout = &v1alpha1.PodSetRollout{Pace: v1alpha1.Pace{Paused: paused}}
+		gone.Status.Acknowledged, gone.Status.Waiting = &gone.told, []v1alpha1.Note{{Reason: string(plan.DrainGrant)}}
+		var r plan.Replica
+		if o.observeParts(&group{parts: []*part{gone}}, revision.Group{}, &r); r.Grant.Wanted != paused {
+			t.Errorf("paused %t: its group asks for a grant: %t", paused, r.Grant.Wanted)
 		}
 	}
 }

@@ -36,11 +36,11 @@ func (p *planner) judge(check Check) *Wait {
 	pending := func(format string, args ...any) *Wait {
 		return &Wait{Reason: CheckPending, Skip: check.Name, Message: "check " + check.Name + " " + fmt.Sprintf(format, args...)}
 	}
-	available := p.out.Tally.Available
+	targets := p.namesOf(speaks)
+	available := len(targets)
 	if check.When == BeforeBatch && available < p.budget.Wanted {
 		return pending("is asked once all %d replicas are available; %d are%s", p.budget.Wanted, available, p.culprit())
 	}
-	targets := p.namesOf(func(m *member) bool { return m.wasAvailable })
 	if check.FromLeader {
 		leader := p.findLeader()
 		if leader.refusal != nil {

@@ -11,17 +11,17 @@ const unknownDomain = "(unknown)"
 // disruptions maps each disrupted domain to a replica that shows it, or to nil for a missing one.
 type disruptions struct {
 	cause map[string]*member
-	// down is false of a domain whose replicas have only paid for their slots.
+	// down is false of a domain whose replicas have only paid for their slots, or are new.
 	down map[string]bool
 	// order keeps the messages the same from plan to plan.
 	order []string
 }
 
-func (d *disruptions) add(domain string, m *member) {
+func (d *disruptions) add(domain string, m *member, down bool) {
 	if !d.has(domain) {
 		d.order = append(d.order, domain)
 	}
-	d.cause[domain], d.down[domain] = m, d.down[domain] || m == nil || !m.spent()
+	d.cause[domain], d.down[domain] = m, d.down[domain] || down
 }
 
 func (d *disruptions) has(domain string) bool {
@@ -58,15 +58,16 @@ func (p *planner) disruptedDomains() *disruptions {
 	disrupted := &disruptions{cause: map[string]*member{}, down: map[string]bool{}}
 	for _, ordinal := range p.homes {
 		if p.at(ordinal) == nil {
-			disrupted.add(p.domainOf(ordinal, unknownDomain), nil)
+			disrupted.add(p.domainOf(ordinal, unknownDomain), nil, true)
 		}
 	}
 	if !p.Stable && p.out.Tally.Replicas < p.budget.Wanted {
-		disrupted.add(p.domainOf(p.memory.Next, unknownDomain), nil)
+		disrupted.add(p.domainOf(p.memory.Next, unknownDomain), nil, true)
 	}
 	for _, m := range p.members {
 		if p.disrupts(m) {
-			disrupted.add(p.domainOf(m.Ordinal, m.Domain), m)
+			// A new interchangeable replica may be waiting for the room of one that has paid for its slot.
+			disrupted.add(p.domainOf(m.Ordinal, m.Domain), m, !m.spent() && (p.Stable || !m.NeverReady))
 		}
 	}
 	p.verdicts.disrupted = disrupted
@@ -114,7 +115,7 @@ func (p *planner) enterDomain(m *member) {
 		return
 	}
 	domain := p.domainAtStake(m)
-	p.disruptedDomains().add(domain, m)
+	p.disruptedDomains().add(domain, m, false)
 	if d := p.memory.Domain; d != nil && len(d.Ordinals) > 0 && !m.home {
 		return // the record is still needed
 	}

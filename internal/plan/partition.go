@@ -44,11 +44,17 @@ func (p *planner) spareOthers() {
 		if p.Stable {
 			within = m.home && p.withinPartition(0, m.Ordinal)
 		}
-		if within && m.live && !m.listed && !m.updated && m.Revision != p.memory.Current && m.InPlace.Phase == NotInPlace && !p.broken(m) {
+		if within && p.sparable(m) {
 			m.kept = true
 			p.spared++
 		}
 	}
+}
+
+// sparable leaves out what has shown that it cannot run, but not what is merely unready, which all may be at once.
+func (p *planner) sparable(m *member) bool {
+	return m.live && !m.listed && !m.updated && m.Revision != p.memory.Current &&
+		m.InPlace.Phase == NotInPlace && !m.NeverReady && !m.CrashLooping && !p.failed(m)
 }
 
 func (p *planner) withinPartition(rank, ordinal int) bool {
@@ -78,7 +84,7 @@ func (p *planner) keptHomes(limit int) []int {
 	for rank, ordinal := range p.homes[:min(limit, len(p.homes))] {
 		m := p.at(ordinal)
 		switch {
-		case m == nil || !m.live && was[ordinal]:
+		case m == nil || !m.live && (was[ordinal] || p.firstNewSlot() == 0):
 			if was[ordinal] || rank >= p.firstNewSlot() {
 				kept = append(kept, ordinal)
 			}
@@ -116,6 +122,9 @@ func (p *planner) keptInterchangeable(limit int) []int {
 		}
 	}
 	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && m.Revision != p.memory.Current }))
+	if p.hold == nil {
+		limit = min(limit, p.budget.Partition-p.countIf(p.sparable)) // a scale-out takes no running replica's place
+	}
 	for slot := p.firstNewSlot(); slot < p.budget.Wanted && len(kept) < limit; slot++ {
 		kept = append(kept, unassigned)
 	}

@@ -66,12 +66,15 @@ func (p *planner) ask(q Question) {
 	}
 }
 
+// speaks reports whether checks ask the replica, and so whether its going voids their answers.
+func speaks(m *member) bool { return m.wasAvailable || m.Growing }
+
 // askAfresh asks a question whose answer holds only until the next disruption.
 func (p *planner) askAfresh(q Question) {
 	if p.verdicts.witnesses == nil {
 		p.verdicts.witnesses = make([]string, 0, p.out.Tally.Available)
 		for _, m := range p.members {
-			if m.wasAvailable {
+			if speaks(m) {
 				p.verdicts.witnesses = append(p.verdicts.witnesses, m.ID)
 			}
 		}
@@ -99,7 +102,7 @@ func (p *planner) fresh(a Answer) bool {
 	// The witnesses are in the members' order. Should that change, the question is merely asked again.
 	missing := a.Witnesses
 	for _, m := range p.members {
-		if len(missing) > 0 && m.wasAvailable && m.ID == missing[0] {
+		if len(missing) > 0 && speaks(m) && m.ID == missing[0] {
 			missing = missing[1:]
 		}
 	}

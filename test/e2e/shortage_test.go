@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/test/witness"
+	"changeover.dev/changeover/test/workloads"
 )
 
 func TestAScaleOutThatFindsNoRoomLetsAnUpdateStopOneGroup(t *testing.T) {
@@ -19,7 +21,8 @@ func TestAScaleOutThatFindsNoRoomLetsAnUpdateStopOneGroup(t *testing.T) {
 			roles := func(image string, prefill int) string {
 				return withRoles(roleOn("prefill", image, fmt.Sprint("replicas: ", prefill)), roleOn("decode", image))
 			}
-			llm := s.create(groupSet("llm", 3, roles(imageV1, from), "rollout: {brokenAfter: 0s}"))
+			shared.SetRuntime(s.namespace, workloads.Serve(8080, func(http.ResponseWriter, *http.Request, string) {}))
+			llm := s.create(groupSet("llm", 3, roles(imageV1, from), "rollout: {brokenAfter: 0s}", "checks: [{name: up, http: {port: 8080}}]"))
 			decode, all := s.running(3, ofRole("decode", witness.Options{})), s.watch()
 			s.awaitReady(llm, "Complete")
 			node := decode.Pods()[0].Spec.NodeName
