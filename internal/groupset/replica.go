@@ -120,13 +120,7 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		case p.DeletionTimestamp != nil:
 			continue
 		case !p.fits(role):
-			if wait := o.sparesRole(p, r); role == nil && wait != nil {
-				o.Waits = append(o.Waits, *wait)
-				before, frozen := r.Grant, o.freeze(p)
-				if p.noteGrant(&r.Grant, frozen); !frozen {
-					r.Grant.Wanted, r.Grant.Urgent = before.Wanted, before.Urgent // it may be asking for an update
-				}
-			} else {
+			if role != nil || !o.spare(p, r) {
 				o.retire(p)
 			}
 			continue

@@ -21,9 +21,22 @@ import (
 // retiredIncarnation marks the part of a role that is gone, so that stopping it does not read as stopping its group.
 const retiredIncarnation = -1
 
-// sparesRole returns why a role that is gone from the spec still runs, or nil. It may have been renamed,
-// and then it is all that serves until its successor does.
-func (o *observation) sparesRole(p *part, r *plan.Replica) *plan.Wait {
+// spare keeps a role that is gone from the spec running, and drainable, where there is a reason to.
+// It may have been renamed, and then it is all that serves until its successor does.
+func (o *observation) spare(p *part, r *plan.Replica) bool {
+	wait := o.reasonToSpare(p, r)
+	if wait == nil {
+		return false
+	}
+	o.Waits = append(o.Waits, *wait)
+	before, frozen := r.Grant, o.freeze(p)
+	if p.noteGrant(&r.Grant, frozen); !frozen {
+		r.Grant.Wanted, r.Grant.Urgent = before.Wanted, before.Urgent // it may be asking for an update
+	}
+	return true
+}
+
+func (o *observation) reasonToSpare(p *part, r *plan.Replica) *plan.Wait {
 	switch {
 	case !o.byRole || p.told.Stopped || !slices.ContainsFunc(p.pods, (*pods.Pod).Serving):
 		return nil

@@ -40,11 +40,7 @@ func (p *planner) protect() {
 func (p *planner) spareOthers() {
 	room := p.budget.Partition - len(p.memory.Kept)
 	for _, m := range p.members {
-		within := p.spared < room
-		if p.Stable {
-			within = m.home && p.withinPartition(0, m.Ordinal)
-		}
-		if within && p.sparable(m) {
+		if p.sparable(m) && (p.Stable && m.home && p.withinPartition(0, m.Ordinal) || !p.Stable && p.spared < room) {
 			m.kept = true
 			p.spared++
 		}
