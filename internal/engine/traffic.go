@@ -6,9 +6,11 @@ import (
 )
 
 const (
-	// A batch of more than maxWrites keeps a small API server and the scheduler busy for seconds. Making 100 pods
-	// 32 at a time had it drop about 10 watches, and 8 at a time seldom any.
-	bulkWrites = 8
+	// A batch of more than maxWrites keeps a small API server busy for seconds. Making 100 pods 32 at a time had it drop about
+	// 10 watches, 8 at a time some in 2 runs of 12, and 4 at a time none. A larger batch needs more width to keep it at work,
+	// so each is spread over about bulkTrips round trips.
+	bulkTrips  = 25
+	bulkWrites = 16
 	// Others queue behind such a batch, so it goes sharedWrites at a time while another object has written within trafficMemory.
 	sharedWrites  = 4
 	trafficMemory = 5 * time.Second
@@ -44,6 +46,6 @@ func (tr *traffic) width(t *tracker, batch int) int {
 	case time.Since(other) < trafficMemory:
 		return sharedWrites
 	default:
-		return bulkWrites
+		return min(max(batch/bulkTrips, sharedWrites), bulkWrites)
 	}
 }

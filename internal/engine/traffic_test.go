@@ -16,6 +16,9 @@ func TestALargeBatchMakesWayWhileAnotherObjectWrites(t *testing.T) {
 		}
 		tr.note(large)
 		want("alone", bulkWrites)
+		if got := tr.width(large, 100); got != sharedWrites {
+			t.Errorf("a batch of 100 goes %d wide, want %d", got, sharedWrites)
+		}
 		tr.note(small)
 		want("once the other has written", sharedWrites)
 		tr.note(large)
