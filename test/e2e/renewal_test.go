@@ -140,8 +140,9 @@ func TestAPartitionDowngradesNoGroupWhicheverRoleStopsLast(t *testing.T) {
 	s.awaitReady(llm, "Partitioned")
 	const unchanged = "llm-1-decode-1-w1"
 	s.annotatePod(unchanged, cluster.StopTime, "1h")
-	s.edit(llm, "rollout: {partition: 2}", splitRoles(imageV3, imageV1))
+	s.edit(llm, splitRoles(imageV3, imageV1))
 	s.eventually(func() error { return differs("pods gone", len(w.Names(witness.Gone)), 5) })
+	s.edit(llm, "rollout: {partition: 2}")
 	w.quiet()
 	s.annotatePod(unchanged, cluster.StopTime, "0s")
 	s.eventually(func() error { return differs("pods made", len(w.Names(witness.Created)), 6) })
