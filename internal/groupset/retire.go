@@ -38,10 +38,12 @@ func (o *observation) spare(p *part, r *plan.Replica) bool {
 
 func (o *observation) reasonToSpare(p *part, r *plan.Replica) *plan.Wait {
 	switch {
-	case !o.byRole || p.told.Stopped || !slices.ContainsFunc(p.pods, (*pods.Pod).Serving):
+	case !o.byRole || p.told.Stopped:
 		return nil
 	case o.Snapshot.Rollout.Paused:
 		return &plan.Wait{Reason: plan.Paused, Message: p.Name + ": its role is gone, and it stays until the rollout is resumed"}
+	case len(p.pods) > 0 && !slices.ContainsFunc(p.pods, func(pod *pods.Pod) bool { return pod.Trouble == nil }):
+		return nil // none of its pods can run, which is more than being between two pods
 	case !r.Ready || o.Lens.Now.Before(plan.AvailableAt(r.Since, o.Snapshot.Rollout.MinReady)):
 		return &plan.Wait{Reason: plan.Scaling, Message: fmt.Sprintf(
 			"%s: its role is gone, and it stays until the other roles of %s are available; delete the PodSet if they need its room", p.Name, r.Name)}

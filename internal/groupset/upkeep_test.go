@@ -15,7 +15,6 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -91,7 +90,7 @@ func TestARoleThatIsGoneGetsNoGrantBeforeItIsPaused(t *testing.T) {
 	for _, paused := range []bool{false, true} {
 		o, _, _ := halfRenewed()
 		o.byRole, o.Snapshot.Rollout.Paused = true, true
-		gone := &part{PodSet: &v1alpha1.PodSet{}, role: "router", pods: []*pods.Pod{{Ready: true}}}
+		gone := &part{PodSet: &v1alpha1.PodSet{}, role: "router"} // and between two pods
 		gone.Spec.Rollout = &v1alpha1.PodSetRollout{Pace: v1alpha1.Pace{Paused: paused}}
 		gone.Status.Acknowledged, gone.Status.Waiting = &gone.told, []v1alpha1.Note{{Reason: string(plan.DrainGrant)}}
 		var r plan.Replica
