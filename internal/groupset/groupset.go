@@ -158,7 +158,7 @@ func (o *observation) applySettings() {
 		o.Lens.Drains = spec.Drain == nil // to take off the marks of a drain block that is gone
 	} else {
 		s.Rollout.Steer, s.Rollout.MaxSurge = true, engine.Amount(o.rollout.MaxSurge)
-		s.Rollout.CurrentMissing = s.Memory.Current != "" && !o.history.Has(s.Memory.Current)
+		s.Rollout.Missing = o.history.Missing(&s.Memory)
 		o.SetDrain(spec.Drain)
 	}
 	if wait := startCycle(spec.Roles); wait != nil {
@@ -166,7 +166,9 @@ func (o *observation) applySettings() {
 	}
 	// Steps run side by side, and only read what is found here.
 	o.content(s.Update)
-	o.content(s.Memory.Current)
+	for _, name := range s.Memory.Revisions() {
+		o.content(name)
+	}
 }
 
 func (o *observation) restartsGroups() bool {

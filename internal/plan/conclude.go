@@ -28,8 +28,9 @@ func (p *planner) conclude() Plan {
 		p.memory.LastRemoval = time.Time{}
 	}
 	if p.memory.Current != p.Update && p.rolledOut() {
-		p.memory.Current, p.memory.Kept = p.Update, nil
+		p.memory.Current, p.memory.KeptOn = p.Update, nil
 	}
+	p.forgetUnkept()
 	p.memory.Whole = p.Restart.ByParent && (p.memory.Whole || left == 0)
 	p.watchProgress(left)
 

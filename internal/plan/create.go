@@ -63,7 +63,7 @@ func (p *planner) fillHomes() {
 				revisions[d.Ordinal] = d.pin
 			}
 			for _, kept := range p.memory.Kept {
-				revisions[kept] = p.memory.Current
+				revisions[kept] = p.keptOn(kept)
 			}
 		}
 		if !p.createAt(ordinal, cmp.Or(revisions[ordinal], p.Update), p.surgingForDrain()) {

@@ -139,7 +139,7 @@ func (p *planner) surgeFirstGuard(d disruption) *Wait {
 	if p.verdicts.surgeFirst == nil {
 		p.verdicts.surgeFirst = p.countSurgeFirst()
 	}
-	counts, target := p.verdicts.surgeFirst, p.budget.Wanted-len(p.memory.Kept)-p.spared
+	counts, target := p.verdicts.surgeFirst, p.budget.Wanted-len(p.memory.Kept)
 	switch {
 	case counts.old > target:
 		return nil // a scale-in or a third revision has left more than the new set will replace, and they take its room

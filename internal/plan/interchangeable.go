@@ -30,8 +30,9 @@ func (p *planner) addInterchangeable() {
 		if missing > 0 && p.vacant(ordinal) && !inherited[ordinal] {
 			if !p.unborn(ordinal) {
 				p.memory.Kept[i] = fresh()
+				p.keepOn(p.memory.Kept[i], p.keptOn(ordinal))
 			}
-			add(p.memory.Kept[i], p.memory.Current, false)
+			add(p.memory.Kept[i], p.keptOn(ordinal), false)
 		}
 	}
 	for missing > 0 {
@@ -68,7 +69,7 @@ func (p *planner) nameHeirs(missing int, fresh func() int) (needy []*drain, inhe
 			d.Heir = new(fresh())
 		}
 		if kept[d.Ordinal] {
-			inherited[d.Ordinal], d.pin = true, p.memory.Current
+			inherited[d.Ordinal], d.pin = true, p.keptOn(d.Ordinal)
 		}
 		needy = append(needy, d)
 	}

@@ -1,6 +1,9 @@
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Memory is what the planner must know and cannot see in the replicas.
 // It is stored in status, so its JSON form only ever gains fields.
@@ -13,6 +16,8 @@ type Memory struct {
 	Began  time.Time `json:"began,omitzero"`
 	// Kept lists the ordinals that stay on, and return at, Current. The last is the first to lose its protection.
 	Kept []int `json:"kept,omitempty"`
+	// KeptOn holds the revision of those that are kept on another, whose rollout the next one overtook.
+	KeptOn map[int]string `json:"keptOn,omitempty"`
 	// Spare is the surge that was in flight when updates were put on hold. It is nil while they are not.
 	Spare *int `json:"spare,omitempty"`
 	// LastRemoval is kept only under a step interval.
@@ -36,6 +41,18 @@ type Memory struct {
 	// Next is the lowest ordinal that an interchangeable replica may take.
 	Next     int      `json:"next,omitempty"`
 	Progress Progress `json:"progress,omitzero"`
+}
+
+// Revisions returns each revision at which a protected replica may have to return.
+func (m *Memory) Revisions() []string {
+	revisions := []string{m.Current}
+	for _, revision := range m.KeptOn {
+		if !slices.Contains(revisions, revision) {
+			revisions = append(revisions, revision)
+		}
+	}
+	slices.Sort(revisions)
+	return slices.DeleteFunc(revisions, func(revision string) bool { return revision == "" })
 }
 
 // Progress is the least work that was left in this generation, and when that was reached.

@@ -1,16 +1,18 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// protect settles which ordinals stay on the current revision. They are remembered, so that losing a
+// protect settles which ordinals keep their revision. They are remembered, so that losing a
 // protected replica shifts nothing: of 4, 5, 6 and 7 with partition 2, 6 stays unprotected when 4 is lost.
 // A hold protects every replica that has not been updated yet.
 func (p *planner) protect() {
 	if !p.Rollout.Steer || p.memory.Current == p.Update || p.hold == nil && p.budget.Partition == 0 {
-		p.memory.Kept = nil
+		p.memory.Kept, p.memory.KeptOn = nil, nil
 		return
 	}
 	limit := p.budget.Partition
@@ -27,30 +29,63 @@ func (p *planner) protect() {
 			m.kept = !m.listed && p.withinPartition(rank, ordinal)
 		}
 	}
-	p.spareOthers()
-	if len(p.memory.Kept) > 0 && p.Rollout.CurrentMissing {
-		p.wait(Wait{Reason: RevisionMissing, Message: fmt.Sprintf(
-			"revision %s is no longer stored, so the %d replicas kept on it cannot be replaced; restore it, or let the rollout finish",
-			p.memory.Current, len(p.memory.Kept))})
-	}
-}
-
-// spareOthers fills the partition with sound replicas of a rollout that the next one overtook. With 95 of 100
-// on v2, a canary of v3 with partition 90 would otherwise take all 95. They are not remembered, so a lost one returns updated.
-func (p *planner) spareOthers() {
-	room := p.budget.Partition - len(p.memory.Kept)
-	for _, m := range p.members {
-		if p.sparable(m) && (p.Stable && m.home && p.withinPartition(0, m.Ordinal) || !p.Stable && p.spared < room) {
-			m.kept = true
-			p.spared++
+	for _, revision := range p.Rollout.Missing {
+		if n := len(slices.DeleteFunc(slices.Clone(p.memory.Kept), func(o int) bool { return p.keptOn(o) != revision })); n > 0 {
+			p.wait(Wait{Reason: RevisionMissing, Message: fmt.Sprintf(
+				"revision %s is no longer stored, so the %d replicas kept on it cannot be replaced; restore it, or let the rollout finish", revision, n)})
 		}
 	}
 }
 
-// sparable leaves out what has shown that it cannot run, but not what is merely unready, which all may be at once.
-func (p *planner) sparable(m *member) bool {
-	return m.live && !m.listed && !m.updated && m.Revision != p.memory.Current &&
-		m.InPlace.Phase == NotInPlace && !m.NeverReady && !m.CrashLooping && !p.failed(m)
+// keptOn returns the revision at which a protected ordinal returns.
+func (p *planner) keptOn(ordinal int) string {
+	return cmp.Or(p.memory.KeptOn[ordinal], p.memory.Current)
+}
+
+func (p *planner) keepOn(ordinal int, revision string) {
+	if revision == p.memory.Current {
+		delete(p.memory.KeptOn, ordinal)
+		return
+	}
+	if p.memory.KeptOn == nil {
+		p.memory.KeptOn = map[int]string{}
+	}
+	p.memory.KeptOn[ordinal] = revision
+}
+
+// forgetUnkept drops the revisions of ordinals that have lost their protection.
+func (p *planner) forgetUnkept() {
+	if len(p.memory.KeptOn) == 0 {
+		return
+	}
+	kept := setOf(p.memory.Kept)
+	maps.DeleteFunc(p.memory.KeptOn, func(ordinal int, revision string) bool { return !kept[ordinal] && revision != p.Update })
+}
+
+// wentBack counts the protected replicas whose revision is wanted again. They hold their places in the partition,
+// which would otherwise fill up with the canaries that the user is taking back.
+func (p *planner) wentBack() int {
+	n := 0
+	for _, revision := range p.memory.KeptOn {
+		if revision == p.Update {
+			n++
+		}
+	}
+	return n
+}
+
+// protectable reports whether the replica may be kept as it is. So may a sound one of a rollout that the next one
+// overtook: with 95 of 100 on v2, a canary of v3 with partition 90 would otherwise take all 95.
+// Being unready does not make it unsound, since all may be at once.
+func (p *planner) protectable(m *member) bool {
+	switch {
+	case m.Revision == p.memory.Current:
+		return true
+	case m.updated || m.CrashLooping:
+		return false
+	default:
+		return m.Revision == p.keptOn(m.Ordinal) || m.live && m.InPlace.Phase == NotInPlace && !m.NeverReady && !p.failed(m)
+	}
 }
 
 func (p *planner) withinPartition(rank, ordinal int) bool {
@@ -81,12 +116,13 @@ func (p *planner) keptHomes(limit int) []int {
 		m := p.at(ordinal)
 		switch {
 		case m == nil || !m.live && (was[ordinal] || p.firstNewSlot() == 0):
-			if was[ordinal] || rank >= p.firstNewSlot() {
+			if p.keptOn(ordinal) != p.Update && (was[ordinal] || rank >= p.firstNewSlot()) {
 				kept = append(kept, ordinal)
 			}
-		case m.Revision != p.memory.Current || p.escapes(m, rank):
+		case !p.protectable(m) || p.escapes(m, rank):
 		case m.live || rank < p.budget.Partition || rank >= p.firstNewSlot():
 			kept = append(kept, ordinal)
+			p.keepOn(ordinal, m.Revision)
 		}
 	}
 	return kept
@@ -97,11 +133,16 @@ func (p *planner) keptInterchangeable(limit int) []int {
 	successors := p.protectionMoves()
 	kept := make([]int, 0, min(limit, len(p.members)))
 	for _, ordinal := range p.memory.Kept {
+		revision := p.keptOn(ordinal)
 		if successor, moves := successors[ordinal]; moves {
 			ordinal = successor
 		}
 		m := p.at(ordinal)
-		if len(kept) < limit && (m == nil || !m.kept && m.Revision == p.memory.Current && !p.escapes(m, len(kept))) {
+		if len(kept) == limit || revision == p.Update {
+			continue
+		}
+		p.keepOn(ordinal, revision)
+		if m == nil || !m.kept && m.Revision == revision && p.protectable(m) && !p.escapes(m, len(kept)) {
 			if kept = append(kept, ordinal); m != nil {
 				m.kept = true
 			}
@@ -110,17 +151,22 @@ func (p *planner) keptInterchangeable(limit int) []int {
 
 	counts := func(m *member) bool { return m.live && !m.listed }
 	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && m.updated }))
-	for _, m := range p.members {
-		if len(kept) < limit && counts(m) && m.Revision == p.memory.Current && !m.kept && !p.escapes(m, len(kept)) {
-			if _, moves := successors[m.Ordinal]; !moves {
-				kept = append(kept, m.Ordinal)
+	admit := func(limit int, current bool) {
+		for _, m := range p.members {
+			if len(kept) < limit && counts(m) && !m.kept && current == (m.Revision == p.memory.Current) && p.protectable(m) && !p.escapes(m, len(kept)) {
+				if _, moves := successors[m.Ordinal]; !moves {
+					kept, m.kept = append(kept, m.Ordinal), true
+					p.keepOn(m.Ordinal, m.Revision)
+				}
 			}
 		}
 	}
-	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && m.Revision != p.memory.Current }))
-	if p.hold == nil {
-		limit = min(limit, p.budget.Partition-p.countIf(p.sparable)) // a scale-out takes no running replica's place
+	admit(limit, true)
+	if taken := p.wentBack(); taken > 0 {
+		limit = min(limit, p.budget.Partition-taken)
 	}
+	admit(limit, false)
+	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && !m.kept && m.Revision != p.memory.Current }))
 	for slot := p.firstNewSlot(); slot < p.budget.Wanted && len(kept) < limit; slot++ {
 		kept = append(kept, unassigned)
 	}
@@ -129,9 +175,12 @@ func (p *planner) keptInterchangeable(limit int) []int {
 
 // protectionMoves passes a drained replica's protection to its replacement while that lives, and otherwise back.
 func (p *planner) protectionMoves() map[int]int {
-	successors := map[int]int{}
+	if len(p.memory.Moves) == 0 {
+		return nil
+	}
+	successors, kept := map[int]int{}, setOf(p.memory.Kept)
 	for _, move := range p.memory.Moves {
-		if heir := move.heir(p); heir != nil && heir.Revision == p.memory.Current {
+		if heir := move.heir(p); heir != nil && !heir.updated && (!kept[move.Ordinal] || heir.Revision == p.keptOn(move.Ordinal)) {
 			successors[move.Ordinal] = heir.Ordinal
 		} else if move.Heir != nil {
 			successors[*move.Heir] = move.Ordinal

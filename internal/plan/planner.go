@@ -23,8 +23,6 @@ type planner struct {
 	surgeFirst bool
 	// batch is what the written budgets add up to.
 	batch int
-	// spared counts the replicas that the partition keeps on a revision that was never rolled out.
-	spared int
 	// hold says why no replica may be updated now.
 	hold *Wait
 

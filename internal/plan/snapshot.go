@@ -164,8 +164,8 @@ type Rollout struct {
 	After *Wait
 	// Ungranted says that the workload may not update or drain until its parent grants it.
 	Ungranted bool
-	// CurrentMissing says that the template of Memory.Current is no longer stored.
-	CurrentMissing bool
+	// Missing lists those of Memory.Revisions whose template is no longer stored.
+	Missing []string
 }
 
 // Drain holds the settings for evictions.

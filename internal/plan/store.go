@@ -8,7 +8,7 @@ import (
 )
 
 func (m Memory) clone() Memory {
-	m.Kept = slices.Clone(m.Kept)
+	m.Kept, m.KeptOn = slices.Clone(m.Kept), maps.Clone(m.KeptOn)
 	m.Failing = maps.Clone(m.Failing)
 	if m.Domain != nil {
 		domain := *m.Domain
@@ -50,7 +50,7 @@ func (s *Stop) equal(other *Stop) bool {
 // It is written out because reflection would take longer than the rest of a small plan.
 func (m *Memory) sameInEssence(o *Memory) bool {
 	return m.Current == o.Current && m.Update == o.Update && m.Size == o.Size && m.Began.Equal(o.Began) &&
-		slices.Equal(m.Kept, o.Kept) && sameNumber(m.Spare, o.Spare) && m.Whole == o.Whole &&
+		slices.Equal(m.Kept, o.Kept) && maps.Equal(m.KeptOn, o.KeptOn) && sameNumber(m.Spare, o.Spare) && m.Whole == o.Whole &&
 		m.LastRemoval.Equal(o.LastRemoval) && m.LastStop.Equal(o.LastStop) &&
 		m.HandOff.From == o.HandOff.From && m.HandOff.Since.Equal(o.HandOff.Since) && m.Domain.equal(o.Domain) &&
 		slices.EqualFunc(m.Moves, o.Moves, (*Move).equal) && slices.EqualFunc(m.Stops, o.Stops, (*Stop).equal) &&

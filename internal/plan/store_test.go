@@ -30,6 +30,8 @@ func TestEveryFieldIsRecorded(t *testing.T) {
 			other = int64(7)
 		case map[string]string:
 			other = map[string]string{"x": "x"}
+		case map[int]string:
+			other = map[int]string{7: "x"}
 		case map[string]time.Time:
 			other = map[string]time.Time{"x": epoch}
 		default:

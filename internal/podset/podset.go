@@ -110,7 +110,7 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 			return nil, err
 		}
 	}
-	o.Snapshot.Rollout.CurrentMissing = o.Snapshot.Memory.Current != "" && !history.Has(o.Snapshot.Memory.Current)
+	o.Snapshot.Rollout.Missing = history.Missing(&o.Snapshot.Memory)
 	o.addReplicas(its)
 	o.Snapshot.Rollout.SurgeFirst = o.surgesFirst()
 	o.Actions = map[plan.Action]engine.Action{plan.Create: o.create, plan.Complete: o.complete}
@@ -138,7 +138,7 @@ func (o *observation) applySettings() {
 	if spec.Restart != nil {
 		s.Restart.GracePeriod = spec.Restart.GracePeriod.Or(0)
 	}
-	o.Application, o.Composite = spec.Application, spec.Workers != nil || o.templates.hasWorkers(s.Memory.Current)
+	o.Application, o.Composite = spec.Application, spec.Workers != nil || slices.ContainsFunc(s.Memory.Revisions(), o.templates.hasWorkers)
 }
 
 func (o *observation) surgesFirst() bool {

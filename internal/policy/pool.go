@@ -39,7 +39,7 @@ func (p *pool) renumber() {
 		return -1
 	}
 	memory := &p.Snapshot.Memory
-	memory.Domain, memory.Kept = nil, nil
+	memory.Domain, memory.Kept, memory.KeptOn = nil, nil, nil
 	for _, move := range memory.Moves {
 		move.Ordinal = ordinal(move.Name)
 	}

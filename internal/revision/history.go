@@ -116,12 +116,20 @@ func (h *History[T]) Pending(owner metav1.OwnerReference, namespace, label strin
 	}
 }
 
+// Missing returns the revisions that the planner remembers and that are no longer stored.
+func (h *History[T]) Missing(memory *plan.Memory) []string {
+	return slices.DeleteFunc(memory.Revisions(), h.Has)
+}
+
 // Expired returns the oldest revisions that nothing uses, beyond the limit.
 func (h *History[T]) Expired(limit int, s *plan.Snapshot) []*appsv1.ControllerRevision {
 	if len(h.Stored) <= limit {
 		return nil
 	}
-	used := map[string]bool{h.Update: true, s.Memory.Current: true}
+	used := map[string]bool{h.Update: true}
+	for _, name := range s.Memory.Revisions() {
+		used[name] = true
+	}
 	for i := range s.Replicas {
 		used[s.Replicas[i].Revision] = true
 	}

@@ -129,7 +129,7 @@ func (t *trial) witnessUpdate(w *workload, r *replica) {
 		t.fail("hold: %s is replaced before the workload that it comes after", r.Name)
 	case r.Ready && is(w.spec.Update, "rejected") && w.spec.Control == plan.Own:
 		t.fail("template: %s is replaced although its replacement would be refused", r.Name)
-	case w.spec.Stable && r.Revision == w.status.memory.Current && rankOf(w, r.Ordinal) < protected(w):
+	case w.spec.Stable && (r.Revision == w.status.memory.Current || serving(w, r)) && rankOf(w, r.Ordinal) < protected(w):
 		t.fail("partition: %s is protected and is replaced", r.Name)
 	}
 }

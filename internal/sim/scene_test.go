@@ -267,8 +267,8 @@ func (t *trial) setRollout(r *plan.Rollout, key, value string) bool {
 		r.HoldScaleIn = on
 	case "topologyKey":
 		r.TopologyKey = value
-	case "currentMissing":
-		r.CurrentMissing = on
+	case "missing":
+		r.Missing = strings.Fields(value)
 	case "after":
 		if r.After = nil; on {
 			r.After = predecessor
