@@ -4,6 +4,7 @@ package groupset
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -68,6 +69,8 @@ type observation struct {
 	contents map[string]*revision.Group
 	checks   map[v1alpha1.RoleName][]v1alpha1.Check
 	groups   map[int]*group
+	// ordinals are those of groups, in order.
+	ordinals []int
 	claims   []corev1.PersistentVolumeClaim
 	// upkeep brings the PodSets in line with the spec.
 	upkeep []upkeep
@@ -96,7 +99,7 @@ func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Obje
 		return nil, err
 	}
 	o.applySettings()
-	for _, ordinal := range slices.Sorted(maps.Keys(o.groups)) {
+	for _, ordinal := range o.ordinals {
 		o.observeGroup(o.groups[ordinal])
 	}
 	o.awaitAllAsks()
@@ -128,6 +131,7 @@ func (o *observation) readGroups(ctx context.Context, r *engine.Reader) error {
 		o.groups[ordinal].add(parts[set.UID])
 		query.Owners = append(query.Owners, set.UID)
 	}
+	o.ordinals = slices.Sorted(maps.Keys(o.groups))
 	all, err := r.Pods(ctx, query)
 	for _, pod := range all {
 		parts[pod.Owner.UID].pods = append(parts[pod.Owner.UID].pods, pod)
@@ -192,6 +196,17 @@ func (o *observation) role(name v1alpha1.RoleName) *v1alpha1.Role {
 		return &o.set.Spec.Roles[i]
 	}
 	return nil
+}
+
+// partsOf yields a role's PodSets, from the lowest group up.
+func (o *observation) partsOf(role v1alpha1.RoleName) iter.Seq[*part] {
+	return func(yield func(*part) bool) {
+		for _, ordinal := range o.ordinals {
+			if p := o.groups[ordinal].part(role); p != nil && !yield(p) {
+				return
+			}
+		}
+	}
 }
 
 func (o *observation) groupName(ordinal int) string { return o.set.Name + "-" + strconv.Itoa(ordinal) }

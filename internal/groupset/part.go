@@ -106,11 +106,14 @@ func (p *part) wantsGrant() bool {
 	return !p.told.Granted && (p.waitsFor(plan.GrantPending) || p.waitsFor(plan.DrainGrant))
 }
 
-// noteGrant adds what the part asks for, and does under its grant, to its group's standing.
+// noteGrant adds what the part does under its grant to its group's standing.
 func (p *part) noteGrant(g *plan.Grant, inLine bool) {
 	held := p.told.Granted || p.Status.Acknowledged != nil && p.Status.Acknowledged.Granted
 	g.Held = g.Held || held
 	g.Busy = g.Busy || held && (!p.told.Granted || p.busy() || !inLine)
+}
+
+func (p *part) noteAsk(g *plan.Grant) {
 	g.Wanted = g.Wanted || p.wantsGrant()
 	g.Urgent = g.Urgent || p.waitsFor(plan.DrainGrant)
 }

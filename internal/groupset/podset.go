@@ -1,12 +1,14 @@
 package groupset
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/pods"
@@ -43,7 +45,7 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 		set.Spec.Remove = p.Spec.Remove
 	}
 	if o.byRole {
-		set.Spec.Drain = o.set.Spec.Drain
+		set.Spec.Drain = o.partDrain(role)
 		if g.started(p) && p.told.Granted {
 			set.Annotations[v1alpha1.AnnotationGranted] = "true"
 		}
@@ -61,22 +63,38 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 	return set
 }
 
+// replicas is the role's count, or else the one that an autoscaler has set on the part, which may be nil.
+// A surge group has no autoscaler of its own, and must be able to stand in for the largest of the others.
+// Nor does anything but those tell the count of a role that has left the spec.
+func (o *observation) replicas(g *group, name v1alpha1.RoleName, p *part) int32 {
+	role := o.role(name)
+	if role != nil && role.Replicas != nil {
+		return *role.Replicas
+	}
+	if p != nil {
+		return ptr.Deref(p.Spec.Replicas, 1)
+	}
+	count := int32(1)
+	if role == nil || g.ordinal >= o.Snapshot.Wanted {
+		for sibling := range o.partsOf(name) {
+			count = max(count, ptr.Deref(sibling.Spec.Replicas, 1))
+		}
+	}
+	return count
+}
+
 // replicaSpec joins a revision's templates with the claim settings, which no revision covers.
 func (o *observation) replicaSpec(role *revision.Role, p *part) v1alpha1.ReplicaSpec {
 	spec := v1alpha1.ReplicaSpec{Identity: role.Identity, Template: role.Template, Workers: role.Workers}
-	var sources []*v1alpha1.ReplicaSpec
-	if wanted := o.role(role.Name); wanted != nil {
-		sources = append(sources, &wanted.ReplicaSpec)
-	}
-	if p != nil {
-		sources = append(sources, &p.Spec.ReplicaSpec)
-	}
-	if role.Identity != v1alpha1.IdentityStable || len(sources) == 0 {
+	if role.Identity != v1alpha1.IdentityStable {
 		return spec
 	}
-	spec.PersistentVolumeClaimRetentionPolicy = sources[0].PersistentVolumeClaimRetentionPolicy
+	for source := range o.claimSources(role.Name, p) {
+		spec.PersistentVolumeClaimRetentionPolicy = source.PersistentVolumeClaimRetentionPolicy
+		break
+	}
 	for _, name := range role.ClaimNames {
-		for _, source := range sources {
+		for source := range o.claimSources(role.Name, p) {
 			if i := slices.IndexFunc(source.VolumeClaimTemplates, func(t v1alpha1.ClaimTemplate) bool { return t.Metadata.Name == name }); i >= 0 {
 				spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, source.VolumeClaimTemplates[i])
 				break
@@ -84,6 +102,30 @@ func (o *observation) replicaSpec(role *revision.Role, p *part) v1alpha1.Replica
 		}
 	}
 	return spec
+}
+
+// claimSources yields where a role's claim settings stand, the best first. A group may be made at a revision
+// whose role or claim has left the spec, and then only the other groups still have them.
+func (o *observation) claimSources(name v1alpha1.RoleName, p *part) iter.Seq[*v1alpha1.ReplicaSpec] {
+	return func(yield func(*v1alpha1.ReplicaSpec) bool) {
+		if wanted := o.role(name); wanted != nil && !yield(&wanted.ReplicaSpec) || p != nil && !yield(&p.Spec.ReplicaSpec) {
+			return
+		}
+		for sibling := range o.partsOf(name) {
+			if !yield(&sibling.Spec.ReplicaSpec) {
+				return
+			}
+		}
+	}
+}
+
+// partDrain leaves out onTimeout for a role that does not surge, whose PodSet would be refused with it.
+func (o *observation) partDrain(role *revision.Role) *v1alpha1.Drain {
+	drain := o.set.Spec.Drain.DeepCopy()
+	if drain != nil && drain.Strategy == "" && role.Identity == v1alpha1.IdentityStable {
+		drain.OnTimeout = ""
+	}
+	return drain
 }
 
 func (o *observation) partRollout(name v1alpha1.RoleName) *v1alpha1.PodSetRollout {

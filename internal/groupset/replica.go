@@ -1,21 +1,15 @@
 package groupset
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
-
-	"k8s.io/utils/ptr"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
-
-// mixedRevision stands for a group that is not known to run any one revision.
-const mixedRevision = "mixed"
 
 // observeGroup reads a group as one replica. Readiness comes from the pods, which are sooner than any status.
 func (o *observation) observeGroup(g *group) {
@@ -38,7 +32,7 @@ func (o *observation) observeGroup(g *group) {
 	}
 	renewed := pods.Superseded(all, g.incarnation)
 	if renewed { // a partition may yet protect what its old pods run
-		r.Revision = cmp.Or(g.previous, mixedRevision)
+		r.Revision = g.previous
 	}
 	if r.Terminating = stopping || renewed; r.Terminating {
 		if r.Ready = false; !stopping {
@@ -55,61 +49,6 @@ func (o *observation) observeGroup(g *group) {
 	o.judgeReadiness(g, roles, &r)
 	o.observeParts(g, roles, &r)
 	o.Add(r, all)
-}
-
-func (o *observation) revisionOf(g *group) string {
-	if name := g.annotation(v1alpha1.AnnotationGroupRevision); name != "" && !o.byRole {
-		return name
-	}
-	// A group that updates role by role has a revision only once every role has it.
-	for _, role := range o.contents[o.history.Update].Roles {
-		p := g.part(role.Name)
-		if p == nil || !p.runs(role.Replica) || p.Status.ObservedGeneration != p.Generation || p.Status.UpdatedReplicas < p.Status.Replicas {
-			if current := o.Snapshot.Memory.Current; current != o.history.Update {
-				return cmp.Or(current, o.history.Update)
-			} else if g.started(p) && p.Status.UpdatedReplicas < p.Status.Replicas {
-				return mixedRevision
-			}
-		}
-	}
-	return o.history.Update
-}
-
-// rolesOf returns what the group should run. Where its revision is gone, that is what it runs now.
-func (o *observation) rolesOf(g *group) revision.Group {
-	if o.byRole {
-		return *o.contents[o.history.Update]
-	}
-	if content := o.content(g.revision); content != nil {
-		return *content
-	}
-	var running revision.Group
-	for _, p := range g.parts {
-		if g.started(p) {
-			running.Roles = append(running.Roles, revision.Role{Name: p.role, Identity: p.Spec.Identity, Replica: revision.OfReplica(&p.Spec.ReplicaSpec)})
-		}
-	}
-	return running
-}
-
-// replicas is the role's count, or else the one that an autoscaler has set on the part, which may be nil.
-// A surge group has no autoscaler of its own, and must be able to stand in for the largest of the others.
-func (o *observation) replicas(g *group, name v1alpha1.RoleName, p *part) int32 {
-	if role := o.role(name); role != nil && role.Replicas != nil {
-		return *role.Replicas
-	}
-	if p != nil {
-		return ptr.Deref(p.Spec.Replicas, 1)
-	}
-	count := int32(1)
-	if g.ordinal >= o.Snapshot.Wanted {
-		for _, other := range o.groups {
-			if sibling := other.part(name); sibling != nil {
-				count = max(count, ptr.Deref(sibling.Spec.Replicas, 1))
-			}
-		}
-	}
-	return count
 }
 
 // observeParts keeps each PodSet in line, and gathers what they ask of the GroupSet.
@@ -132,6 +71,7 @@ func (o *observation) observeParts(g *group, roles revision.Group, r *plan.Repli
 		r.Failed = r.Failed || p.waitsFor(plan.GroupRestart)
 		if o.byRole {
 			p.noteGrant(&r.Grant, inLine)
+			p.noteAsk(&r.Grant)
 		}
 		switch {
 		case !inLine:

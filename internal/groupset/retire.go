@@ -29,9 +29,9 @@ func (o *observation) spare(p *part, r *plan.Replica) bool {
 		return false
 	}
 	o.Waits = append(o.Waits, *wait)
-	before, frozen := r.Grant, o.freeze(p)
-	if p.noteGrant(&r.Grant, frozen); !frozen {
-		r.Grant.Wanted, r.Grant.Urgent = before.Wanted, before.Urgent // it may be asking for an update
+	frozen := o.freeze(p)
+	if p.noteGrant(&r.Grant, frozen); frozen { // until then it may be asking for an update
+		p.noteAsk(&r.Grant)
 	}
 	return true
 }
@@ -52,14 +52,16 @@ func (o *observation) reasonToSpare(p *part, r *plan.Replica) *plan.Wait {
 	}
 }
 
-// freeze keeps a spared part from updating under the grant of a drain. It reports whether that is so already.
+// freeze keeps a spared part from updating under the grant of a drain, and lets it restart its own replicas,
+// since its failures no longer restart the group. It reports whether that is so already.
 func (o *observation) freeze(p *part) bool {
-	frozen := p.DeepCopy()
-	frozen.Spec.Rollout = ptr.To(ptr.Deref(frozen.Spec.Rollout, v1alpha1.PodSetRollout{}))
-	if frozen.Spec.Rollout.Paused {
+	rollout := ptr.Deref(p.Spec.Rollout, v1alpha1.PodSetRollout{})
+	if rollout.Paused && p.Annotations[v1alpha1.AnnotationGroupRestart] == "" {
 		return true
 	}
-	frozen.Spec.Rollout.Paused = true
+	frozen := p.DeepCopy()
+	frozen.Spec.Rollout, rollout.Paused = &rollout, true
+	delete(frozen.Annotations, v1alpha1.AnnotationGroupRestart)
 	o.keep("pause PodSet "+p.Name, p, frozen)
 	return false
 }

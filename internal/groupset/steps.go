@@ -3,7 +3,6 @@ package groupset
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -74,7 +73,7 @@ func (o *observation) seed(ctx context.Context, w *engine.Writer, role *revision
 	if rollout := o.partRollout(role.Name); !o.byRole || !rollout.Paused && engine.Amount(rollout.Partition).RoundedUp(1) == 0 {
 		return nil
 	}
-	for _, ordinal := range slices.Sorted(maps.Keys(o.groups)) {
+	for _, ordinal := range o.ordinals {
 		g := o.groups[ordinal]
 		if sibling := g.part(role.Name); g.started(sibling) && sibling.fits(role) && sibling.Status.CurrentRevision != "" {
 			var stored appsv1.ControllerRevision

@@ -6,28 +6,14 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/revision"
+	"changeover.dev/changeover/test/inmemory"
 )
-
-func holding(t *testing.T, objects ...client.Object) client.Client {
-	t.Helper()
-	kinds := runtime.NewScheme()
-	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, v1alpha1.AddToScheme} {
-		if err := add(kinds); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return fake.NewClientBuilder().WithScheme(kinds).WithObjects(objects...).Build()
-}
 
 // halfRenewed is a group whose pods are gone, and whose renewal has reached prefill and not decode.
 func halfRenewed(decodeAfter ...v1alpha1.RoleName) (o *observation, prefill, decode *v1alpha1.PodSet) {
@@ -54,7 +40,7 @@ func TestARoleThatARenewalMissedIsStoppedOrStartedButNotBoth(t *testing.T) {
 		"it may start, and a stop would race that":                    {started: true},
 	} {
 		o, prefill, decode := halfRenewed(c.after...)
-		view, err := Adapter{}.Observe(t.Context(), engine.NewDirectReader(holding(t, prefill, decode), time.Now()), o.set)
+		view, err := Adapter{}.Observe(t.Context(), engine.NewDirectReader(inmemory.Client(prefill, decode), time.Now()), o.set)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,10 +65,18 @@ func TestALateStopSparesTheNextIncarnation(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = holding(t, stored).Patch(t.Context(), stored, patch)
+		err = inmemory.Client(stored).Patch(t.Context(), stored, patch)
 		if stopped := stored.Directions().Stopped; stopped != wantStopped {
 			t.Errorf("at incarnation %s it is stopped: %t, with error %v; want %t", incarnation, stopped, err, wantStopped)
 		}
+	}
+}
+
+func TestARoleThatIsGoneRestartsItsOwnReplicas(t *testing.T) {
+	o, _, gone := halfRenewed()
+	gone.Spec.Rollout.Paused, gone.Annotations[v1alpha1.AnnotationGroupRestart] = true, "0s"
+	if o.freeze(&part{PodSet: gone}) || len(o.upkeep) != 1 {
+		t.Error("it still leaves its failures to a group that no longer listens")
 	}
 }
 

@@ -5,6 +5,15 @@ import (
 	"slices"
 )
 
+// spendGrants counts a replica that holds a grant as down, since it may be at any moment.
+func (p *planner) spendGrants() {
+	for _, m := range p.marked {
+		if m.Grant.Held {
+			p.spend(m)
+		}
+	}
+}
+
 // grant hands out the slots in which replicas update their own parts.
 // A replica that is short of parts holds a slot anyway, and so may always go on.
 func (p *planner) grant() {
@@ -20,11 +29,8 @@ func (p *planner) grant() {
 			p.step(Permit, m)
 		case m.Grant.Wanted:
 			waiting = append(waiting, m)
-		case m.Grant.Held:
-			p.spend(m)
-			if !m.Grant.Busy {
-				p.step(Withdraw, m)
-			}
+		case m.Grant.Held && !m.Grant.Busy:
+			p.step(Withdraw, m)
 		}
 	}
 	slices.Reverse(waiting)

@@ -207,7 +207,7 @@ func (p *planner) markPinned() {
 		if p.Stable && d.from == nil {
 			replacement = p.at(d.Ordinal)
 		}
-		if replacement != nil && replacement.Revision == d.pin {
+		if replacement != nil && d.pin != "" && replacement.Revision == d.pin {
 			replacement.pinned = true
 		}
 		if p.Stable && d.surging && d.pin != "" {

@@ -64,6 +64,7 @@ func (p *planner) count() {
 		}
 	}
 	p.available, p.footprint = t.Available, t.Footprint
+	p.spendGrants()
 }
 
 // leaving counts the terminating replicas in the footprint.

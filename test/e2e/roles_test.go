@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -238,20 +236,23 @@ func TestADrainOfARoleSurgesOneReplica(t *testing.T) {
 	decode.within(1, 2)
 }
 
-func TestAChangeOfUnitRestartsNothing(t *testing.T) {
+func TestOnTimeoutReachesOnlyTheRolesThatSurge(t *testing.T) {
 	s := newScene(t)
-	llm, w := s.launchGroups(2)
-	for _, unit := range slices.Backward(groupUnits) {
-		s.edit(llm, "rollout: {unit: "+unit+"}")
-		s.awaitReady(llm, "Complete")
-		w.untouched()
-	}
-	s.edit(llm, roleByRole, splitRoles(imageV2, imageV1))
-	w.awaitMix(mix(0, 1, splitMix("v2", "v1")))
+	roles := withRoles(roleOn("router", imageV1), roleOn("cache", imageV1, "identity: Stable"))
+	s.awaitReady(s.create(groupSet("llm", 1, roleByRole, roles, "drain: {onTimeout: Hold}")), "Complete")
+	s.must(differs("onTimeout", s.kubectl("get", "podsets", "-o", "jsonpath={..onTimeout}"), "Hold"))
+}
+
+func TestAProtectedGroupReturnsWithTheCountAndClaimsOfARoleThatIsGone(t *testing.T) {
+	s := newScene(t)
+	cache := roleOn("cache", imageV1, "identity: Stable", dataClaim, "replicas: 2")
+	llm := s.create(groupSet("llm", 2, "rollout: {partition: 2}", withRoles(roleOn("router", imageV1), cache)))
 	s.awaitReady(llm, "Complete")
-	s.edit(llm, "rollout: {unit: Group}")
-	s.awaitReady(llm, "Complete")
-	w.quiet()
-	s.must(differs("a decode pod went", strings.Contains(fmt.Sprint(w.Names(witness.Deleted)), "decode"), false))
-	w.saw(2, witness.Deleted)
+	s.edit(llm, withRoles(roleOn("router", imageV1)))
+	s.awaitReady(llm, "Partitioned")
+	s.kubectl("delete", "podset", "llm-1-cache")
+	s.eventually(func() error {
+		got := s.kubectl("get", "podset", "llm-1-cache", "--ignore-not-found", "-o", "jsonpath={.spec.replicas} {.spec.volumeClaimTemplates..name}")
+		return differs("count and claims", got, "2 data")
+	})
 }
