@@ -61,6 +61,7 @@ func (o Options) secretMeta() metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Name + "-webhook", Labels: ownLabels()}
 }
 
-func ownLabels() map[string]string {
-	return map[string]string{"app.kubernetes.io/name": "changeover"}
-}
+// The chart puts this label on the operator's pods too.
+const nameLabel, ownName = "app.kubernetes.io/name", "changeover"
+
+func ownLabels() map[string]string { return map[string]string{nameLabel: ownName} }

@@ -98,7 +98,7 @@ func (o Options) podCreateWebhooks(c *credentials, namespaces sets.Set[string]) 
 		ClientConfig:            o.clientConfig(PodCreates, c),
 		Rules:                   onCreate("pods"),
 		NamespaceSelector:       byName(namespaces),
-		ObjectSelector:          &metav1.LabelSelector{},
+		ObjectSelector:          notOurOwn(),
 		MatchConditions:         []registrationv1.MatchCondition{{Name: "of-a-replicaset", Expression: ofReplicaSetOrProbe}},
 		MatchPolicy:             new(registrationv1.Equivalent),
 		FailurePolicy:           new(registrationv1.Ignore),
@@ -137,5 +137,12 @@ func onCreate(resource string) []registrationv1.RuleWithOperations {
 func byName(namespaces sets.Set[string]) *metav1.LabelSelector {
 	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
 		Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: sets.List(namespaces),
+	}}}
+}
+
+// notOurOwn spares the operator's pods. Were one gated as the last one stops, nobody would lift the gate.
+func notOurOwn() *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{
+		Key: nameLabel, Operator: metav1.LabelSelectorOpNotIn, Values: []string{ownName},
 	}}}
 }

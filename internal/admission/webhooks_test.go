@@ -101,14 +101,16 @@ func TestOnlyPodsOfReplicaSetsReachTheHandler(t *testing.T) {
 	w, _ := s.startReplica(Options{URL: "https://" + s.freeAddress()})
 	s.kubectl(policyNeedingBoth, "apply", "-f", "-")
 	s.waitCalled(w, PodCreates)
-	for name, owners := range map[string]string{
-		"bare":        ``,
-		"of-a-job":    `{apiVersion: batch/v1, kind: Job, name: a, uid: a, controller: true}`,
-		"only-owned":  `{apiVersion: apps/v1, kind: ReplicaSet, name: a, uid: a}`,
-		"replica-set": `{apiVersion: apps/v1, kind: ReplicaSet, name: a, uid: a, controller: true}`,
+	const ofReplicaSet = `ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: a, uid: a, controller: true}]`
+	for name, metadata := range map[string]string{
+		"bare":         ``,
+		"of-a-job":     `ownerReferences: [{apiVersion: batch/v1, kind: Job, name: a, uid: a, controller: true}]`,
+		"only-owned":   `ownerReferences: [{apiVersion: apps/v1, kind: ReplicaSet, name: a, uid: a}]`,
+		"the-operator": ofReplicaSet + `, labels: {app.kubernetes.io/name: changeover}`,
+		"replica-set":  ofReplicaSet,
 	} {
-		s.kubectl(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, ownerReferences: [%s]}\nspec: {containers: [{name: a, image: a}]}",
-			name, owners), "create", "-f", "-")
+		s.kubectl(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, %s}\nspec: {containers: [{name: a, image: a}]}",
+			name, metadata), "create", "-f", "-")
 		if _, seen := s.seen.Load(name); seen != (name == "replica-set") {
 			t.Errorf("pod %s reached the handler: %t", name, seen)
 		}
