@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +18,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/adopt"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
 
@@ -152,11 +154,30 @@ func (r *releasing) unmark(ctx context.Context) error {
 			if err := r.cluster.Get(ctx, client.ObjectKeyFromObject(object), fresh); err != nil {
 				return client.IgnoreNotFound(err)
 			}
+			if err := r.checkStandIn(ctx, fresh); err != nil {
+				return err
+			}
 			return undo.Object(ctx, r.dry.writer(r.cluster), fresh)
 		})
 		if err = errors.Join(err, failure); failure == nil {
 			r.report(object, "released")
 		}
+	}
+	return err
+}
+
+func (r *releasing) checkStandIn(ctx context.Context, object client.Object) error {
+	set, stateful := object.(*appsv1.StatefulSet)
+	if !stateful {
+		return nil
+	}
+	own, err := adopt.PodsOf(ctx, r.cluster, set)
+	digests := make([]*pods.Pod, len(own))
+	for i := range own {
+		digests[i] = pods.Digest(&own[i])
+	}
+	if ref := workload.RefOf(set); err == nil && undo.StandsIn(set, digests, &pods.Lens{Now: time.Now()}) {
+		return fmt.Errorf("%s keeps its temporary replica, which serves for a pod that is not back yet; once that is, run: kubectl changeover release %s", ref, ref.Arguments())
 	}
 	return err
 }

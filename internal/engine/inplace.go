@@ -2,13 +2,16 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
+	"changeover.dev/changeover/internal/revision"
 )
 
 // leave marks the pod before it closes the gate, since an unmarked pod's gate would be opened again.
@@ -41,6 +44,11 @@ func (r *round) patchInPlace(ctx context.Context, w *Workload, pod *pods.Pod) er
 	}
 	mark := pods.ReadInPlaceMark(pod.Annotations)
 	if mark == nil || !mark.Patched || len(change.Labels) > 0 {
+		if evades, err := r.evadesAdmission(ctx, whole, change); err != nil {
+			return err
+		} else if evades {
+			return r.mark(ctx, pod.Edit(), &pods.InPlaceMark{Left: pod.Left, Patched: true, Refused: true})
+		}
 		mark = pods.PatchedMark(whole, pod.Left, change.Images, change.Resources)
 		if err := r.mark(ctx, pod.Edit().Guarded().Relabel(change.Labels).SetImages(whole.Spec.Containers, change.Images), mark); err != nil {
 			return err
@@ -56,6 +64,22 @@ func (r *round) patchInPlace(ctx context.Context, w *Workload, pod *pods.Pod) er
 	}
 	mark.Resize, mark.Resized = nil, true
 	return r.mark(ctx, pod.Edit(), mark)
+}
+
+// evadesAdmission reports whether a webhook rewrote an image when the pod was made, say to a mirror, and would not
+// rewrite the new one, since it sees only new pods. The node may be unable to pull that as it is written.
+func (r *round) evadesAdmission(ctx context.Context, pod *corev1.Pod, change revision.Change) (bool, error) {
+	rewritten := map[string]string{}
+	for _, container := range pod.Spec.Containers {
+		if image, changes := change.Images[container.Name]; changes && container.Image != image && container.Image != change.Replaced[container.Name] {
+			rewritten[container.Name] = image
+		}
+	}
+	if len(rewritten) == 0 {
+		return false, nil
+	}
+	tried, err := r.writer.tryEdit(ctx, pods.Digest(pod).Edit().SetImages(pod.Spec.Containers, change.Images))
+	return err == nil && slices.ContainsFunc(tried.Spec.Containers, func(c corev1.Container) bool { return c.Image == rewritten[c.Name] }), err
 }
 
 // rejoin opens the gate, also of a new pod, and ends an update. The restarts so far were ours, and fail no replica.

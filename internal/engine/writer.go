@@ -123,6 +123,14 @@ func (w *Writer) Edit(ctx context.Context, edit *pods.Edit) error {
 	return w.Patch(ctx, edit.Stub(), edit.Patch())
 }
 
+// tryEdit changes nothing, and returns the pod as admission would leave it.
+func (w *Writer) tryEdit(ctx context.Context, edit *pods.Edit) (*corev1.Pod, error) {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	pod := edit.Stub()
+	return pod, w.cluster.Client.Patch(ctx, pod, edit.Patch(), client.DryRunAll)
+}
+
 func (w *Writer) patchPodPart(ctx context.Context, pod *pods.Pod, part string, patch client.Patch) error {
 	target := pod.Stub()
 	return w.store(ctx, target, func(ctx context.Context) error { return w.cluster.Client.SubResource(part).Patch(ctx, target, patch) })

@@ -32,7 +32,7 @@ type InPlaceMark struct {
 	Images map[string]string `json:"images,omitempty"`
 	// Resize holds the resources that are still to be asked for, by container.
 	Resize map[string]corev1.ResourceRequirements `json:"resize,omitempty"`
-	// Resized says that they have been, and Refused that the API server would not have it.
+	// Resized says that they have been, and Refused that the change needs a new pod after all.
 	Resized bool `json:"resized,omitempty"`
 	Refused bool `json:"refused,omitempty"`
 }

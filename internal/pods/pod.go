@@ -107,6 +107,15 @@ func (p *Pod) Differs(before *Pod) bool {
 // ByName orders pods by their names.
 func ByName(a, b *Pod) int { return strings.Compare(a.Name, b.Name) }
 
+// OrdinalIn returns the ordinal in the name of a StatefulSet's pod, or -1.
+func OrdinalIn(set, pod string) int {
+	suffix, own := strings.CutPrefix(pod, set+"-")
+	if ordinal, err := strconv.ParseUint(suffix, 10, 31); own && err == nil {
+		return int(ordinal)
+	}
+	return -1
+}
+
 // Stub returns an object that names the pod, for a write.
 func (p *Pod) Stub() *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: p.Name, Namespace: p.Namespace, UID: p.UID}}

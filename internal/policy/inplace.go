@@ -2,47 +2,21 @@ package policy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/lru"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
 )
 
-// storedTemplates holds the pod templates of StatefulSet revisions, which never change.
-var storedTemplates = lru.New(256)
-
-// templateOf returns nil where the revision is gone or cannot be read. Its pods are then recreated.
-func templateOf(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (*corev1.PodTemplateSpec, error) {
-	key := string(set.UID) + "/" + name
-	if known, found := storedTemplates.Get(key); found || name == "" {
-		template, _ := known.(*corev1.PodTemplateSpec)
-		return template, nil
-	}
-	var stored appsv1.ControllerRevision
-	if err := direct.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &stored); err != nil {
-		return nil, client.IgnoreNotFound(err)
-	}
-	var template *corev1.PodTemplateSpec
-	if patch := new(appsv1.StatefulSet); json.Unmarshal(stored.Data.Raw, patch) == nil {
-		template = &patch.Spec.Template
-	}
-	storedTemplates.Add(key, template)
-	return template, nil
-}
-
 // changeFrom returns nil where pods of the revision cannot reach the wanted one in place.
 func changeFrom(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (*revision.Change, error) {
-	from, fromErr := templateOf(ctx, direct, set, name)
-	to, toErr := templateOf(ctx, direct, set, set.Status.UpdateRevision)
-	if from == nil || to == nil {
-		return nil, errors.Join(fromErr, toErr)
+	from, to, err := templatesOf(ctx, direct, set, name)
+	if from == nil {
+		return nil, err
 	}
 	change, possible := revision.InPlace(from, to)
 	if !possible {
@@ -71,7 +45,7 @@ func (p *pool) findInPlace(ctx context.Context, direct client.Reader) error {
 func (p *pool) change(direct client.Reader) func(context.Context, *pods.Pod) (revision.Change, error) {
 	return func(ctx context.Context, pod *pods.Pod) (revision.Change, error) {
 		set := p.setOf(pod)
-		if set != nil && revisionOf(pod) == set.Status.UpdateRevision {
+		if set != nil && (revisionOf(pod) == set.Status.UpdateRevision || p.updated[revisionOf(pod)]) {
 			return revision.Change{}, nil
 		}
 		if set != nil {

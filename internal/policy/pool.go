@@ -26,13 +26,15 @@ type pool struct {
 	*engine.Workload
 	sets []*appsv1.StatefulSet
 	pods [][]*pods.Pod
+	// updated says of each revision that a pod runs whether it is its StatefulSet's wanted one.
+	updated map[string]bool
 }
 
 // renumber keeps the memory true when members join or leave the pool.
 func (p *pool) renumber() {
 	ordinal := func(pod string) int {
 		for i, set := range p.sets {
-			if own := ordinalIn(set, pod); own >= 0 {
+			if own := pods.OrdinalIn(set.Name, pod); own >= 0 {
 				return i*memberSpan + own
 			}
 		}
@@ -49,17 +51,29 @@ func (p *pool) renumber() {
 }
 
 // findRevisions judges by the pods, since a StatefulSet's currentRevision does not advance under OnDelete before 1.37.
-func (p *pool) findRevisions() {
+func (p *pool) findRevisions(ctx context.Context, direct client.Reader) (err error) {
 	var update, oldest []string
+	p.updated = map[string]bool{}
 	for i, set := range p.sets {
+		for _, pod := range p.pods[i] {
+			name := revisionOf(pod)
+			if _, known := p.updated[name]; !known {
+				if p.updated[name] = name == set.Status.UpdateRevision; !p.updated[name] && p.Snapshot.Rollout.Steer {
+					if p.updated[name], err = respelled(ctx, direct, set, name); err != nil {
+						return err
+					}
+				}
+			}
+		}
 		update, oldest = append(update, set.Status.UpdateRevision), append(oldest, set.Status.UpdateRevision)
-		if at := slices.IndexFunc(p.pods[i], func(pod *pods.Pod) bool { return revisionOf(pod) != set.Status.UpdateRevision }); at >= 0 {
+		if at := slices.IndexFunc(p.pods[i], func(pod *pods.Pod) bool { return !p.updated[revisionOf(pod)] }); at >= 0 {
 			oldest[i] = revisionOf(p.pods[i][at])
 		}
 	}
 	if p.Snapshot.Update = strings.Join(update, ","); p.Snapshot.Memory.Current == "" && !slices.Contains(update, "") {
 		p.Snapshot.Memory.Current = strings.Join(oldest, ",")
 	}
+	return nil
 }
 
 func (p *pool) addMember(i int) {
@@ -74,10 +88,10 @@ func (p *pool) addMember(i int) {
 	}
 	current := strings.Split(s.Memory.Current, ",")
 	for at, pod := range p.pods[i] {
-		its, ordinal := p.pods[i][at:at+1], ordinalIn(set, pod.Name)
+		its, ordinal := p.pods[i][at:at+1], pods.OrdinalIn(set.Name, pod.Name)
 		r := p.Lens.Replica(pod.Name, its)
 		r.Ordinal, r.Member, r.Revision = i*memberSpan+ordinal, set.Name, revisionOf(pod)
-		if r.Revision == set.Status.UpdateRevision {
+		if p.updated[r.Revision] {
 			r.Revision = s.Update
 		} else if s.Memory.Current != s.Update && slices.Contains(current, r.Revision) {
 			r.Revision = s.Memory.Current
@@ -113,7 +127,20 @@ func (p *pool) chores(planned *plan.Plan) (before, after []engine.Chore) {
 			return nil
 		}})
 	}
-	return before, p.clearSurplus()
+	return before, append(p.clearSurplus(), p.relabelRespelled()...)
+}
+
+// relabelRespelled lets the StatefulSet's own status, and all that read it, count such pods as updated too.
+func (p *pool) relabelRespelled() (chores []engine.Chore) {
+	for i, set := range p.sets {
+		for _, pod := range p.pods[i] {
+			if name := revisionOf(pod); p.updated[name] && name != set.Status.UpdateRevision && !pod.Terminating() {
+				edit := pod.Edit().Guarded().Relabel(map[string]*string{appsv1.StatefulSetRevisionLabel: &set.Status.UpdateRevision})
+				chores = append(chores, patchChore("relabel "+pod.Name, edit.Stub(), edit.Patch()))
+			}
+		}
+	}
+	return chores
 }
 
 // clearSurplus lets the pods outside a StatefulSet's range be evicted. The planner counts them as gone already,

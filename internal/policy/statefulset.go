@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -28,8 +26,8 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 		if err != nil {
 			return err
 		}
-		its = slices.DeleteFunc(its, func(pod *pods.Pod) bool { return ordinalIn(set, pod.Name) < 0 })
-		slices.SortFunc(its, func(a, b *pods.Pod) int { return ordinalIn(set, a.Name) - ordinalIn(set, b.Name) })
+		its = slices.DeleteFunc(its, func(pod *pods.Pod) bool { return pods.OrdinalIn(set.Name, pod.Name) < 0 })
+		slices.SortFunc(its, func(a, b *pods.Pod) int { return pods.OrdinalIn(set.Name, a.Name) - pods.OrdinalIn(set.Name, b.Name) })
 		p.sets, p.pods = append(p.sets, set), append(p.pods, its)
 		members = append(members, v1alpha1.Member{Name: set.Name, ObservedGeneration: set.Status.ObservedGeneration})
 	}
@@ -43,7 +41,9 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 	if err := o.steer(ctx, p); err != nil {
 		return err
 	}
-	p.findRevisions()
+	if err := p.findRevisions(ctx, o.reader.Direct); err != nil {
+		return err
+	}
 	for i := range p.sets {
 		p.addMember(i)
 		if owner := p.Snapshot.Owner; owner.Borrowed && owner.Lender == p.sets[i].Name && len(p.pods[i]) < int(undo.Replicas(p.sets[i])) {
@@ -92,14 +92,6 @@ func (o *observation) steer(ctx context.Context, p *pool) error {
 			": a pod that dies returns at the newest revision, whatever the partition"})
 	}
 	return p.SetAfter(ctx, o.reader, v1alpha1.Predecessor{Kind: v1alpha1.KindRolloutPolicy, Name: o.Name}, rollout.After, labels...)
-}
-
-func ordinalIn(set *appsv1.StatefulSet, pod string) int {
-	suffix, own := strings.CutPrefix(pod, set.Name+"-")
-	if ordinal, err := strconv.ParseUint(suffix, 10, 31); own && err == nil {
-		return int(ordinal)
-	}
-	return -1
 }
 
 func revisionOf(pod *pods.Pod) string { return pod.Labels[appsv1.StatefulSetRevisionLabel] }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -16,7 +15,6 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
-	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
@@ -73,7 +71,7 @@ func (s sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	}
 	lens := &pods.Lens{Now: s.Now()}
 	for _, workload := range marked.workloads {
-		if !s.standsIn(workload, lens) {
+		if !undo.StandsIn(workload, s.Pods.OwnedBy(namespace, workload.GetUID()), lens) {
 			err = errors.Join(err, undo.Object(ctx, s.Client, workload))
 		}
 	}
@@ -103,27 +101,4 @@ func (l leftovers) unclaimed(ctx context.Context, reader client.Reader, namespac
 	l.pods = slices.DeleteFunc(l.pods, func(pod *pods.Pod) bool { return pod.Terminating() || claimed(workloadOf(ctx, reader, pod)) })
 	l.workloads = slices.DeleteFunc(l.workloads, func(workload client.Object) bool { return claimed(topOf(ctx, reader, workload)) })
 	return l, err
-}
-
-// standsIn reports whether a StatefulSet's temporary pod serves in place of one that is not back yet.
-func (s sweeper) standsIn(workload client.Object, lens *pods.Lens) bool {
-	set, stateful := workload.(*appsv1.StatefulSet)
-	own, _, stands := undo.ReadSurge(workload)
-	if !stateful || !stands {
-		return false
-	}
-	temporary := int(own)
-	if set.Spec.Ordinals != nil {
-		temporary += int(set.Spec.Ordinals.Start)
-	}
-	serving := slices.DeleteFunc(s.Pods.OwnedBy(set.Namespace, set.UID), func(pod *pods.Pod) bool { return !pod.Serving() })
-	serves, back := false, 0
-	for _, pod := range serving {
-		if ordinalIn(set, pod.Name) == temporary {
-			serves = true
-		} else if lens.Reached(plan.AvailableAt(pod.Since, time.Duration(set.Spec.MinReadySeconds)*time.Second)) {
-			back++
-		}
-	}
-	return serves && back < int(own)
 }

@@ -8,28 +8,15 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
+	"changeover.dev/changeover/test/inmemory"
 )
-
-func holding(t *testing.T, objects ...client.Object) client.Reader {
-	t.Helper()
-	kinds := runtime.NewScheme()
-	for _, add := range []func(*runtime.Scheme) error{scheme.AddToScheme, v1alpha1.AddToScheme} {
-		if err := add(kinds); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return fake.NewClientBuilder().WithScheme(kinds).WithObjects(objects...).Build()
-}
 
 func inShop(name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: "shop", Name: name, UID: types.UID(name)}
@@ -68,7 +55,7 @@ func TestOnlyPodsThatThePlannerWillSeeAreGated(t *testing.T) {
 		"the policy has not taken it on":            {[]client.Object{web, counting()}, podOf("apps/v1"), false},
 		"the policy is being deleted":               {[]client.Object{web, leaving}, podOf("apps/v1"), false},
 	} {
-		if got := Gates(t.Context(), holding(t, c.cached...), c.pod); got != c.want {
+		if got := Gates(t.Context(), inmemory.Client(c.cached...), c.pod); got != c.want {
 			t.Errorf("%s: gated %t, want %t", name, got, c.want)
 		}
 	}
@@ -79,7 +66,7 @@ func TestASelectorPastTheLimitGovernsNothing(t *testing.T) {
 	for i := range v1alpha1.MaxWorkloads + 1 {
 		workloads = append(workloads, &appsv1.Deployment{ObjectMeta: inShop(fmt.Sprint("web-", i))})
 	}
-	view, err := Adapter{}.Observe(t.Context(), engine.NewDirectReader(holding(t, workloads...), time.Now()), counting())
+	view, err := Adapter{}.Observe(t.Context(), engine.NewDirectReader(inmemory.Client(workloads...), time.Now()), counting())
 	if err != nil {
 		t.Fatal(err)
 	}

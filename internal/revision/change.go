@@ -19,6 +19,8 @@ type Change struct {
 	// Images and Resources are by container name.
 	Images    map[string]string
 	Resources map[string]corev1.ResourceRequirements
+	// Replaced holds the image that the old template gives each container of Images.
+	Replaced map[string]string
 }
 
 // InPlace returns the change from one template to another, or false where it needs a new pod.
@@ -26,7 +28,9 @@ func InPlace(from, to *corev1.PodTemplateSpec) (Change, bool) {
 	if len(from.Spec.Containers) != len(to.Spec.Containers) {
 		return Change{}, false
 	}
-	change := Change{Labels: map[string]*string{}, Images: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{}}
+	change := Change{
+		Labels: map[string]*string{}, Images: map[string]string{}, Replaced: map[string]string{}, Resources: map[string]corev1.ResourceRequirements{},
+	}
 	for key := range from.Labels {
 		change.Labels[key] = nil
 	}
@@ -48,7 +52,8 @@ func InPlace(from, to *corev1.PodTemplateSpec) (Change, bool) {
 			return Change{}, false
 		}
 		if container.Image != wanted.Image {
-			change.Images[container.Name], container.Image = wanted.Image, wanted.Image
+			change.Replaced[container.Name], change.Images[container.Name] = container.Image, wanted.Image
+			container.Image = wanted.Image
 		}
 		if !resized {
 			continue

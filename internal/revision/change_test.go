@@ -17,23 +17,23 @@ func TestInPlace(t *testing.T) {
 	app := func(fields string) string { return "spec: {containers: [{name: app, " + fields + "}]}\n" }
 	plain := app("image: app:v1")
 	for name, c := range map[string]struct{ from, to, want string }{
-		"image": {plain, app("image: app:v2"), `{"Labels":{},"Images":{"app":"app:v2"},"Resources":{}}`},
+		"image": {plain, app("image: app:v2"), `{"Labels":{},"Images":{"app":"app:v2"},"Resources":{},"Replaced":{"app":"app:v1"}}`},
 		"labels": {
 			plain + "metadata: {labels: {a: x, b: x, c: x}}", plain + "metadata: {labels: {a: x, b: z, d: x}}",
-			`{"Labels":{"b":"z","c":null,"d":"x"},"Images":{},"Resources":{}}`,
+			`{"Labels":{"b":"z","c":null,"d":"x"},"Images":{},"Resources":{},"Replaced":{}}`,
 		},
 		"a limit stands for its request": {
 			app("resources: {limits: {cpu: 1, nvidia.com/gpu: 1}}"), app("resources: {limits: {cpu: 2, nvidia.com/gpu: 1}}"),
-			`{"Labels":{},"Images":{},"Resources":{"app":{"limits":{"cpu":"2"},"requests":{"cpu":"2"}}}}`,
+			`{"Labels":{},"Images":{},"Resources":{"app":{"limits":{"cpu":"2"},"requests":{"cpu":"2"}}},"Replaced":{}}`,
 		},
 		"the same amount in other words": {
-			app("resources: {limits: {cpu: 1}}"), app("resources: {limits: {cpu: 1000m}}"), `{"Labels":{},"Images":{},"Resources":{}}`,
+			app("resources: {limits: {cpu: 1}}"), app("resources: {limits: {cpu: 1000m}}"), `{"Labels":{},"Images":{},"Resources":{},"Replaced":{}}`,
 		},
 		"to latest, with a pull policy": {
 			app("image: app:v1, imagePullPolicy: Always"), app("image: app:latest, imagePullPolicy: Always"),
-			`{"Labels":{},"Images":{"app":"app:latest"},"Resources":{}}`,
+			`{"Labels":{},"Images":{"app":"app:latest"},"Resources":{},"Replaced":{"app":"app:v1"}}`,
 		},
-		"to a digest":           {plain, app("image: app@sha256:ab"), `{"Labels":{},"Images":{"app":"app@sha256:ab"},"Resources":{}}`},
+		"to a digest":           {plain, app("image: app@sha256:ab"), `{"Labels":{},"Images":{"app":"app@sha256:ab"},"Resources":{},"Replaced":{"app":"app:v1"}}`},
 		"to latest":             {plain, app("image: app:latest"), needsNewPod},
 		"to no tag":             {plain, app("image: registry:5000/app"), needsNewPod},
 		"annotation":            {plain, plain + "metadata: {annotations: {a: x}}", needsNewPod},

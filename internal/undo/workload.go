@@ -3,6 +3,7 @@ package undo
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -10,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 )
 
 // Surge is the value of the surge annotation. Its JSON form only ever gains fields.
@@ -39,6 +42,28 @@ func ReadSurge(workload client.Object) (own int32, noted, stands bool) {
 		return surge.Replicas, true, true
 	}
 	return Replicas(workload), noted, false
+}
+
+// StandsIn reports whether a StatefulSet's temporary pod serves in place of one that is not back yet.
+// Taking it back then could leave none that serves.
+func StandsIn(workload client.Object, its []*pods.Pod, lens *pods.Lens) bool {
+	set, stateful := workload.(*appsv1.StatefulSet)
+	own, _, stands := ReadSurge(workload)
+	if !stateful || !stands {
+		return false
+	}
+	temporary := int(own + ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	serves, back := false, 0
+	for _, pod := range its {
+		switch {
+		case !pod.Serving():
+		case pods.OrdinalIn(set.Name, pod.Name) == temporary:
+			serves = true
+		case lens.Reached(plan.AvailableAt(pod.Since, time.Duration(set.Spec.MinReadySeconds)*time.Second)):
+			back++
+		}
+	}
+	return serves && back < int(own)
 }
 
 // SurgePatch adds a temporary replica and its note in one write.

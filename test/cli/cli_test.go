@@ -58,6 +58,7 @@ func TestScripts(t *testing.T) {
 	s.operator, err = s.StartOperator(cluster.OperatorOptions{})
 	check()
 	t.Run("together", s.run("scripts/*.txtar"))
+	t.Run("surge", s.run("alone/stand-in.txtar"))
 	t.Run("outage", s.run("alone/no-operator.txtar"))
 }
 

@@ -193,7 +193,7 @@ func TestAnImageThatCrashesInPlaceIsUndoneByAnEdit(t *testing.T) {
 }
 
 // mirrorAndInject runs a webhook that moves the namespace's images to a mirror, and puts a sidecar first.
-func (s *scene) mirrorAndInject() {
+func (s *scene) mirrorAndInject(operations string) {
 	s.Helper()
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
 		var pod corev1.Pod
@@ -215,7 +215,7 @@ func (s *scene) mirrorAndInject() {
 	webhook := manifest(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: %s}, webhooks: [{
   name: mesh.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s},
   namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: %[1]s}},
-  rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [pods]}]}]}`, s.namespace, server.URL, authority)
+  rules: [{apiGroups: [""], apiVersions: [v1], operations: [%[4]s], resources: [pods]}]}]}`, s.namespace, server.URL, authority, operations)
 	s.must(admin.Create(s.Context(), webhook.Unstructured))
 	s.Cleanup(func() { s.must(admin.Delete(context.Background(), webhook.Unstructured)) })
 	s.eventually(func() error {
@@ -228,7 +228,7 @@ func (s *scene) mirrorAndInject() {
 func TestAPodThatAdmissionChangedIsLeftAloneAndUpdatedByName(t *testing.T) {
 	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
 		s := newScene(t)
-		s.mirrorAndInject()
+		s.mirrorAndInject("CREATE, UPDATE")
 		db := inPlaceSet(kind, 2)
 		w := s.launch(db)
 		for i := range 10 {
@@ -245,5 +245,18 @@ func TestAPodThatAdmissionChangedIsLeftAloneAndUpdatedByName(t *testing.T) {
 		}
 		w.untouched()
 		s.must(differs("restarts", restartCounts(w), []int32{1, 1}))
+	})
+}
+
+func TestAnImageThatAdmissionRewritesOnlyInNewPodsGetsANewPod(t *testing.T) {
+	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
+		s := newScene(t)
+		s.mirrorAndInject("CREATE")
+		db := inPlaceSet(kind, 2)
+		w := s.launch(db)
+		s.edit(db.set, templateImage(imageV2))
+		w.settle(2, witness.Image("mirror.example/"+imageV2))
+		w.deleted("db-1", "db-0")
+		w.within(1, 2)
 	})
 }

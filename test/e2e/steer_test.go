@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"changeover.dev/changeover/test/witness"
 )
@@ -162,4 +165,22 @@ func TestSteeringDeletesNothingOnAnOutdatedView(t *testing.T) {
 	w.quiet()
 	s.awaitReady(db.rules, "2 of 2 updated")
 	w.deleted("db-0")
+}
+
+func TestARevisionThatKubernetesHasOnlyRespelledRestartsNothing(t *testing.T) {
+	s := newScene(t)
+	db := steeredSet("db", 2)
+	w := s.launch(db)
+	var revision appsv1.ControllerRevision
+	wanted := s.pod("db-0").Labels[appsv1.StatefulSetRevisionLabel]
+	s.read(wanted, &revision)
+	// This is how versions before 1.34 wrote it. It has no labels, so that the StatefulSet does not take it up.
+	older := bytes.Replace(revision.Data.Raw, []byte(`"metadata":{`), []byte(`"metadata":{"creationTimestamp":null,`), 1)
+	s.must(admin.Create(s.Context(), &appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.namespace, Name: "db-older"}, Data: runtime.RawExtension{Raw: older},
+	}))
+	s.kubectl("label", "pods", "--all", "--overwrite", appsv1.StatefulSetRevisionLabel+"=db-older")
+	w.settle(2, func(pod *corev1.Pod) bool { return pod.Labels[appsv1.StatefulSetRevisionLabel] == wanted })
+	s.awaitReady(db.rules, "2 of 2 updated")
+	w.untouched()
 }

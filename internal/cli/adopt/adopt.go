@@ -99,10 +99,15 @@ func (p *Proposal) steer(ctx context.Context, c client.Reader, set *appsv1.State
 
 // Outdated counts the pods that are not on a StatefulSet's newest revision: all of them while its status lags.
 func Outdated(ctx context.Context, c client.Reader, set *appsv1.StatefulSet) (int, error) {
+	pods, err := PodsOf(ctx, c, set)
+	return len(slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+		return set.Status.ObservedGeneration >= set.Generation && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision
+	})), err
+}
+
+// PodsOf lists the pods that a StatefulSet controls.
+func PodsOf(ctx context.Context, c client.Reader, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := c.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: workload.MemberOf(set).Selector})
-	return len(slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		current := set.Status.ObservedGeneration >= set.Generation && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision
-		return current || !metav1.IsControlledBy(&pod, set)
-	})), err
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, set) }), err
 }

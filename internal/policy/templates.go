@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/lru"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// storedTemplates holds the pod templates of StatefulSet revisions, which never change.
+var storedTemplates = lru.New(256)
+
+// templateOf returns nil where the revision is gone or cannot be read. Its pods are then recreated.
+func templateOf(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (*corev1.PodTemplateSpec, error) {
+	key := string(set.UID) + "/" + name
+	if known, found := storedTemplates.Get(key); found || name == "" {
+		template, _ := known.(*corev1.PodTemplateSpec)
+		return template, nil
+	}
+	var stored appsv1.ControllerRevision
+	if err := direct.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &stored); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	var template *corev1.PodTemplateSpec
+	if patch := new(appsv1.StatefulSet); json.Unmarshal(stored.Data.Raw, patch) == nil {
+		template = &patch.Spec.Template
+	}
+	storedTemplates.Add(key, template)
+	return template, nil
+}
+
+// templatesOf returns the template of a revision and the wanted one, or nil for both.
+func templatesOf(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (from, to *corev1.PodTemplateSpec, err error) {
+	from, fromErr := templateOf(ctx, direct, set, name)
+	to, toErr := templateOf(ctx, direct, set, set.Status.UpdateRevision)
+	if from == nil || to == nil {
+		return nil, nil, errors.Join(fromErr, toErr)
+	}
+	return from, to, nil
+}
+
+// respelled reports whether a revision differs from the wanted one only in how it is written. Kubernetes hashes
+// the bytes, so an upgrade that drops creationTimestamp: null from them, as 1.34 did, makes a new revision.
+func respelled(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (bool, error) {
+	from, to, err := templatesOf(ctx, direct, set, name)
+	return from != nil && equality.Semantic.DeepEqual(from, to), err
+}
