@@ -8,6 +8,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/metrics"
@@ -23,10 +24,7 @@ func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
 	if !slices.ContainsFunc(p.Questions, chosen) || r.Fence() != nil {
 		return
 	}
-	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica(), updated: map[string]bool{}}
-	for i := range p.Snapshot.Replicas {
-		asker.updated[p.Snapshot.Replicas[i].Name] = p.Snapshot.Replicas[i].Revision == p.Snapshot.Update
-	}
+	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica()}
 	answers := &r.workload(p.Name).answers
 	for _, q := range p.Questions {
 		if !chosen(q) || answeredByPods(p.Workload, q) {
@@ -56,8 +54,7 @@ func hookOf(w *Workload, q plan.Question) *v1alpha1.Hook {
 type asker struct {
 	*round
 	*workloadPlan
-	podsOf  map[string][]*pods.Pod
-	updated map[string]bool
+	podsOf map[string][]*pods.Pod
 }
 
 // answer returns nil where the question could not be put.
@@ -111,18 +108,30 @@ func (a *asker) probe(ctx context.Context, q plan.Question, answer *plan.Answer)
 		err = a.Prober.HandOff(ctx, scope, a.Application.Leader, subject[0], a.targets(q.Targets...))
 	case plan.RunCheck:
 		i := slices.IndexFunc(a.Application.Checks, func(c v1alpha1.Check) bool { return string(c.Name) == q.Name })
-		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], a.started(a.targets(q.Targets...)))
+		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], a.witnesses(q.Targets))
 	default:
 		answer.Saved, err = a.Prober.Hook(ctx, scope, *hookOf(a.Workload, q), subject[0], q.Saved)
 	}
 	return err
 }
 
-// started leaves out the pods that a scale-out is adding to a group.
-func (a *asker) started(targets []probe.Target) []probe.Target {
-	return slices.DeleteFunc(targets, func(t probe.Target) bool {
-		return slices.ContainsFunc(a.podsOf[t.Replica], func(pod *pods.Pod) bool { return pod.UID == t.UID && pod.NeverReady })
-	})
+// witnesses returns the targets of a check. It leaves out the pods that a scale-out is adding to a group.
+func (a *asker) witnesses(replicas []string) []probe.Target {
+	updated, unborn := map[string]bool{}, map[types.UID]bool{}
+	for i := range a.Snapshot.Replicas {
+		r := &a.Snapshot.Replicas[i]
+		updated[r.Name] = r.Revision == a.Snapshot.Update
+		for _, pod := range a.podsOf[r.Name] {
+			if pod.NeverReady {
+				unborn[pod.UID] = true
+			}
+		}
+	}
+	targets := slices.DeleteFunc(a.targets(replicas...), func(t probe.Target) bool { return unborn[t.UID] })
+	for i := range targets {
+		targets[i].Updated = updated[targets[i].Replica]
+	}
+	return targets
 }
 
 // targets returns the entry pods of replicas. A group has one for each replica of each role.
@@ -131,9 +140,7 @@ func (a *asker) targets(replicas ...string) []probe.Target {
 	for _, replica := range replicas {
 		for _, pod := range a.podsOf[replica] {
 			if pod.Worker == 0 && !pod.Terminating() {
-				targets = append(targets, probe.Target{
-					Replica: replica, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork, Updated: a.updated[replica],
-				})
+				targets = append(targets, probe.Target{Replica: replica, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork})
 			}
 		}
 	}

@@ -28,10 +28,8 @@ func (r *round) report(ctx context.Context, record bool) error {
 	before, after := r.adapter.Status(r.object), r.adapter.Status(described)
 	changed := turned(before, after)
 	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop()
-	// Only status tells a replica whose entry was refused from one that has lost it, and its workers may be Ready at once.
-	partial := TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(r.plans, func(p *workloadPlan) bool { return p.Composite })
-	if !record && !partial {
-		if due := r.pacing.due(r.view.Haste, s, news, r.now); r.now.Before(due) {
+	if !record {
+		if due := r.pacing.due(r.haste(before, after), s, news, r.now); r.now.Before(due) {
 			r.wakeAt(due)
 			return nil
 		}
@@ -48,6 +46,20 @@ func (r *round) report(ctx context.Context, record bool) error {
 		r.announceState(ctx, s)
 	}
 	return nil
+}
+
+// haste hurries the first refusal of a replica of several pods. Only status tells one whose entry was refused
+// from one that has lost it, and its workers may be Ready at once.
+func (r *round) haste(before, after *v1alpha1.Status) Haste {
+	if TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(r.plans, func(p *workloadPlan) bool { return p.Composite }) {
+		return Awaited
+	}
+	return r.view.Haste
+}
+
+// WaitsFor reports whether a status gives the reason.
+func WaitsFor(status *v1alpha1.Status, reason plan.Reason) bool {
+	return slices.ContainsFunc(status.Waiting, func(n v1alpha1.Note) bool { return n.Reason == string(reason) })
 }
 
 // TellsOfRefusal reports whether a status says that a pod could not be created.

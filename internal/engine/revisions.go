@@ -5,38 +5,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/revision"
 )
-
-// Set is a PodSet or GroupSet as the owner of what is made for it.
-type Set struct {
-	client.Object
-	// Kind is the set's kind, and Label the key that names it on what it owns.
-	Kind, Label string
-}
-
-// Reference makes the set an object's controller.
-func (s Set) Reference() metav1.OwnerReference {
-	return *metav1.NewControllerRef(s, v1alpha1.GroupVersion.WithKind(s.Kind))
-}
-
-// Owned selects what the set controls.
-func (s Set) Owned() Query {
-	return Query{Namespace: s.GetNamespace(), Selector: labels.SelectorFromValidatedSet(labels.Set{s.Label: s.GetName()}), Owners: []types.UID{s.GetUID()}}
-}
-
-// Selector matches the set's entry pods.
-func (s Set) Selector() string {
-	return labels.Set{s.Label: s.GetName(), v1alpha1.LabelWorker: "0"}.String()
-}
 
 // ReadHistory finds the wanted content among a set's revisions. last is the revision that its status names.
 func ReadHistory[T revision.Content[T]](ctx context.Context, r *Reader, set Set, wanted T, last string) (*revision.History[T], error) {

@@ -139,16 +139,6 @@ func (o *observation) readGroups(ctx context.Context, r *engine.Reader) error {
 	return err
 }
 
-func (o *observation) readClaims(ctx context.Context, r *engine.Reader) error {
-	if !slices.ContainsFunc(o.set.Spec.Roles, func(role v1alpha1.Role) bool { return role.Identity == v1alpha1.IdentityStable }) {
-		return nil
-	}
-	var claims corev1.PersistentVolumeClaimList
-	err := r.List(ctx, &claims, engine.Query{Namespace: o.set.Namespace, Selector: o.owner.Owned().Selector})
-	o.claims = claims.Items
-	return err
-}
-
 func (o *observation) applySettings() {
 	s, spec := &o.Snapshot, &o.set.Spec
 	s.Stable, s.Wanted, s.Update = true, int(ptr.Deref(spec.Replicas, 1)), o.history.Update

@@ -84,7 +84,7 @@ func (p *part) atRest() bool {
 }
 
 func (p *part) waitsFor(reason plan.Reason) bool {
-	return p.heard() && slices.ContainsFunc(p.Status.Waiting, func(n v1alpha1.Note) bool { return n.Reason == string(reason) })
+	return p.heard() && engine.WaitsFor(&p.Status.Status, reason)
 }
 
 // starved looks at the pods too, since status may lag behind them for seconds.

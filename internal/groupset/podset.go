@@ -1,9 +1,7 @@
 package groupset
 
 import (
-	"iter"
 	"maps"
-	"slices"
 	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -81,42 +79,6 @@ func (o *observation) replicas(g *group, name v1alpha1.RoleName, p *part) int32 
 		}
 	}
 	return count
-}
-
-// replicaSpec joins a revision's templates with the claim settings, which no revision covers.
-func (o *observation) replicaSpec(role *revision.Role, p *part) v1alpha1.ReplicaSpec {
-	spec := v1alpha1.ReplicaSpec{Identity: role.Identity, Template: role.Template, Workers: role.Workers}
-	if role.Identity != v1alpha1.IdentityStable {
-		return spec
-	}
-	for source := range o.claimSources(role.Name, p) {
-		spec.PersistentVolumeClaimRetentionPolicy = source.PersistentVolumeClaimRetentionPolicy
-		break
-	}
-	for _, name := range role.ClaimNames {
-		for source := range o.claimSources(role.Name, p) {
-			if i := slices.IndexFunc(source.VolumeClaimTemplates, func(t v1alpha1.ClaimTemplate) bool { return t.Metadata.Name == name }); i >= 0 {
-				spec.VolumeClaimTemplates = append(spec.VolumeClaimTemplates, source.VolumeClaimTemplates[i])
-				break
-			}
-		}
-	}
-	return spec
-}
-
-// claimSources yields where a role's claim settings stand, the best first. A group may be made at a revision
-// whose role or claim has left the spec, and then only the other groups still have them.
-func (o *observation) claimSources(name v1alpha1.RoleName, p *part) iter.Seq[*v1alpha1.ReplicaSpec] {
-	return func(yield func(*v1alpha1.ReplicaSpec) bool) {
-		if wanted := o.role(name); wanted != nil && !yield(&wanted.ReplicaSpec) || p != nil && !yield(&p.Spec.ReplicaSpec) {
-			return
-		}
-		for sibling := range o.partsOf(name) {
-			if !yield(&sibling.Spec.ReplicaSpec) {
-				return
-			}
-		}
-	}
 }
 
 // partDrain leaves out onTimeout for a role that does not surge, whose PodSet would be refused with it.

@@ -1,6 +1,7 @@
 package groupset
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -48,11 +49,22 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 	o.findStartable(g, roles, available, r)
 }
 
+// replicasOf yields a part's replicas with their pods. It has a lens of its own, since their timers are the part's.
+func (o *observation) replicasOf(p *part) iter.Seq2[plan.Replica, []*pods.Pod] {
+	return func(yield func(plan.Replica, []*pods.Pod) bool) {
+		lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
+		for _, its := range pods.ByOrdinal(p.pods) {
+			if !yield(lens.SetReplica(p.Name, its), its) {
+				return
+			}
+		}
+	}
+}
+
 // replicasBut leaves out up to so many replicas that a scale-out has added. Their troubles say nothing of the group's health.
 func (o *observation) replicasBut(p *part, added int) (replicas []plan.Replica) {
-	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
-	for _, its := range pods.ByOrdinal(p.pods) {
-		replicas = append(replicas, lens.SetReplica(p.Name, its))
+	for r := range o.replicasOf(p) {
+		replicas = append(replicas, r)
 	}
 	if added == 0 {
 		return replicas

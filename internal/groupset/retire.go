@@ -4,13 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
@@ -76,44 +71,12 @@ func (o *observation) retire(p *part) {
 	o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": its role is gone, and so will it be"})
 }
 
-// discard deletes an idle part. Its replicas have been scaled away, which is what its claims' policy is told.
+// discard deletes an idle part, after the claims that go with it.
 func (o *observation) discard(p *part) engine.Chore {
-	policy := p.Spec.PersistentVolumeClaimRetentionPolicy
-	if role := o.role(p.role); role != nil {
-		policy = role.PersistentVolumeClaimRetentionPolicy // no edit reaches a stopped part
-	}
 	return engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
-		var claims corev1.PersistentVolumeClaimList
-		if policy != nil && policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-			err := w.Direct.List(ctx, &claims, client.InNamespace(p.Namespace),
-				client.MatchingLabels{v1alpha1.LabelPodSet: p.Name, v1alpha1.LabelManagedBy: v1alpha1.ManagedBy})
-			if err != nil {
-				return err
-			}
-		}
-		if err := engine.Each(claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) }); err != nil {
+		if err := o.deleteClaims(ctx, w, p); err != nil {
 			return err
 		}
 		return w.Delete(ctx, p.PodSet)
 	}}
-}
-
-// disownClaims applies whenDeleted: Retain to the claims of groups that have been scaled away, which no PodSet looks after.
-func (o *observation) disownClaims() (chores []engine.Chore) {
-	for i := range o.claims {
-		claim := &o.claims[i]
-		role := o.role(v1alpha1.RoleName(claim.Labels[v1alpha1.LabelRole]))
-		if ordinal, _ := strconv.Atoi(claim.Labels[v1alpha1.LabelGroup]); role == nil || o.groups[ordinal] != nil {
-			continue
-		}
-		owners := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), func(r metav1.OwnerReference) bool { return r.UID == o.set.UID })
-		policy := ptr.Deref(role.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
-		if len(owners) == len(claim.OwnerReferences) || policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-			continue
-		}
-		chores = append(chores, engine.Chore{Name: "retain claim " + claim.Name, Do: func(ctx context.Context, w *engine.Writer) error {
-			return w.Merge(ctx, claim, map[string]any{"metadata": map[string]any{"resourceVersion": claim.ResourceVersion, "ownerReferences": owners}})
-		}})
-	}
-	return chores
 }

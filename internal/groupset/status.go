@@ -44,9 +44,7 @@ func (o *observation) fill(object client.Object, reports []engine.Report) {
 
 // count goes by the pods of a part whose own status may lag for a while. They all run its templates, unless they are on their way out.
 func (o *observation) count(p *part) (counts v1alpha1.Counts) {
-	lens := pods.Lens{Now: o.Lens.Now, Node: o.Lens.Node}
-	for _, its := range pods.ByOrdinal(p.pods) {
-		r := lens.SetReplica(p.Name, its)
+	for r, its := range o.replicasOf(p) {
 		if r.Terminating || pods.Superseded(its, p.told.Incarnation) {
 			counts.TerminatingReplicas++
 			continue

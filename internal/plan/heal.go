@@ -9,7 +9,7 @@ import (
 
 const (
 	maxRestartDelay = 5 * time.Minute
-	// restartMemory is how long restarts count as repeated, and how long a replica counts as young.
+	// restartMemory is how long restarts count as repeated.
 	restartMemory = 10 * time.Minute
 )
 

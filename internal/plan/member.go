@@ -115,7 +115,7 @@ func (p *planner) proven(m *member) bool {
 	if !m.Ready || !m.live || m.Failed || m.Incomplete || m.InPlace.Phase != NotInPlace {
 		return false
 	}
-	return p.Rollout.MinReady == 0 || p.reached(AvailableAt(m.Since, p.Rollout.MinReady))
+	return p.reached(AvailableAt(m.Since, p.Rollout.MinReady))
 }
 
 // AvailableAt is when a replica has been Ready for long enough, or zero where it need not wait.

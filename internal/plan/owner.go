@@ -26,11 +26,10 @@ func (p *planner) detach() {
 }
 
 func (p *planner) borrow() {
-	needs := func(d *drain) bool { return d.surging && (!p.Stable || p.isHome(d.Ordinal)) }
-	if slices.ContainsFunc(p.drains, func(d *drain) bool { return needs(d) && d.asked }) {
-		// A pool has one temporary replica, which a cordon must not keep from an eviction.
-		needs = func(d *drain) bool { return d.surging && !d.cordoned() && (!p.Stable || p.isHome(d.Ordinal)) }
-	}
+	surges := func(d *drain) bool { return d.surging && (!p.Stable || p.isHome(d.Ordinal)) }
+	// A pool has one temporary replica, which a cordon must not keep from an eviction.
+	evicting := slices.ContainsFunc(p.drains, func(d *drain) bool { return surges(d) && d.asked })
+	needs := func(d *drain) bool { return surges(d) && (!evicting || !d.cordoned()) }
 	switch {
 	case p.Owner.Overruled:
 		p.add(Step{Action: Return, Member: p.Owner.Lender})

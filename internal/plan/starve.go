@@ -3,7 +3,11 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 )
+
+// starvedYouth is the age up to which a partial replica may be removed to free its quota.
+const starvedYouth = 10 * time.Minute
 
 // feedOne leaves the quota to one of the replicas that it has left partial. With room for 3 pods, two replicas
 // of 3 could otherwise hold 2 and 1 for good. The others were never available, so their going costs no budget.
@@ -18,7 +22,7 @@ func (p *planner) feedOne() {
 		return
 	}
 	// One that has been partial for long may be serving all the same, or only seem never to have been whole, as after a restore.
-	settled := func(m *member) bool { return p.now.Sub(m.Created) >= restartMemory }
+	settled := func(m *member) bool { return p.now.Sub(m.Created) >= starvedYouth }
 	p.fed = slices.MinFunc(starved, func(a, b *member) int { return cmp.Or(byNeed(a.home, a.updated, b), trueFirst(settled(a), settled(b))) })
 	for _, m := range starved {
 		if m != p.fed && !settled(m) {

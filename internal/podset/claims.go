@@ -117,7 +117,7 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 func (o *observation) claimOwners(claim *corev1.PersistentVolumeClaim) ([]metav1.OwnerReference, bool) {
 	owner := ptr.Deref(o.GroupSet(), o.owner.Reference())
 	owner.Controller, owner.BlockOwnerDeletion = nil, nil
-	owners := slices.DeleteFunc(slices.Clone(claim.OwnerReferences), func(r metav1.OwnerReference) bool { return r.UID == owner.UID })
+	owners := engine.OwnersBut(claim, owner.UID)
 	if o.retention().WhenDeleted == deleteClaims {
 		owners = append(owners, owner)
 	}

@@ -38,9 +38,7 @@ func (o *observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.
 		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
 	default:
 		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
-		r.Starved = r.Incomplete && !r.Failed && slices.ContainsFunc(o.Status.Waiting, func(n v1alpha1.Note) bool {
-			return n.Reason == string(plan.QuotaExceeded)
-		})
+		r.Starved = r.Incomplete && !r.Failed && engine.WaitsFor(&o.Status.Status, plan.QuotaExceeded)
 	}
 }
 

@@ -57,8 +57,9 @@ func (c *Census) retarget(ctx context.Context, reader client.Reader, target *Tar
 				return err
 			}
 		}
+		hooked := inHooks(target.Budgets()...)
 		for _, member := range target.Members {
-			parents[member.GetName()] = memberParent(target, member, replicaSets.Items)
+			parents[member.GetName()] = memberParent(target, member, replicaSets.Items, hooked)
 		}
 	}
 	c.Target, c.parents, c.groups = target, parents, map[string]bool{}
@@ -104,13 +105,13 @@ func roleParent(groupSet *v1alpha1.GroupSet, set *v1alpha1.PodSet) parent {
 	return p
 }
 
-func memberParent(target *Target, member Member, replicaSets []appsv1.ReplicaSet) parent {
+func memberParent(target *Target, member Member, replicaSets []appsv1.ReplicaSet, hooked map[string]bool) parent {
 	pace, _ := target.Rollout()
 	p := parent{
 		known:    true,
 		wanted:   member.Replicas,
 		minReady: time.Duration(max(member.MinReadySeconds, pace.MinReadySeconds)) * time.Second,
-		inHooks:  inHooks(target.Budgets()...),
+		inHooks:  hooked,
 	}
 	switch workload := member.Object.(type) {
 	case *appsv1.Deployment:
