@@ -475,7 +475,7 @@ spec:
                           - type: integer
                           - type: string
                           description: |-
-                            Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                            Partition is how many replicas, lowest ordinals first, keep their revision:
                             a number, or a percent rounded up.
                           maxLength: 16
                           x-kubernetes-int-or-string: true
@@ -726,7 +726,7 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                      Partition is how many replicas, lowest ordinals first, keep their revision:
                       a number, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
@@ -840,8 +840,7 @@ spec:
                     format: int32
                     type: integer
                   partition:
-                    description: Partition is how many replicas stay on the current
-                      revision.
+                    description: Partition is how many replicas keep their revision.
                     format: int32
                     type: integer
                   replicas:
@@ -921,12 +920,12 @@ spec:
                   ran.
                 type: string
               leader:
-                description: Leader is the replica that led when last asked. It is
-                  asked only before a disruption.
+                description: Leader is the replica that led when last asked. A Lease
+                  or an HTTP probe is asked only before a disruption.
                 type: string
               memory:
                 description: Memory is the planner's record of work in flight. Only
-                  the operator reads and writes it.
+                  the operator writes it.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               observedGeneration:
@@ -2378,7 +2377,7 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                      Partition is how many replicas, lowest ordinals first, keep their revision:
                       a number, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
@@ -2683,8 +2682,7 @@ spec:
                     format: int32
                     type: integer
                   partition:
-                    description: Partition is how many replicas stay on the current
-                      revision.
+                    description: Partition is how many replicas keep their revision.
                     format: int32
                     type: integer
                   replicas:
@@ -2764,12 +2762,12 @@ spec:
                   ran.
                 type: string
               leader:
-                description: Leader is the replica that led when last asked. It is
-                  asked only before a disruption.
+                description: Leader is the replica that led when last asked. A Lease
+                  or an HTTP probe is asked only before a disruption.
                 type: string
               memory:
                 description: Memory is the planner's record of work in flight. Only
-                  the operator reads and writes it.
+                  the operator writes it.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               observedGeneration:
@@ -4097,7 +4095,7 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                      Partition is how many replicas, lowest ordinals first, keep their revision:
                       a number, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
@@ -4429,8 +4427,7 @@ spec:
                           format: int32
                           type: integer
                         partition:
-                          description: Partition is how many replicas stay on the
-                            current revision.
+                          description: Partition is how many replicas keep their revision.
                           format: int32
                           type: integer
                         replicas:
@@ -4451,7 +4448,7 @@ spec:
                       type: string
                     leader:
                       description: Leader is the replica that led when last asked.
-                        It is asked only before a disruption.
+                        A Lease or an HTTP probe is asked only before a disruption.
                       type: string
                     members:
                       description: Members are the workloads under this budget.
@@ -4474,7 +4471,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     memory:
                       description: Memory is the planner's record of work in flight.
-                        Only the operator reads and writes it.
+                        Only the operator writes it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     name:

@@ -35,7 +35,7 @@ type Limits struct {
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 100000 : self.matches('^(100|[1-9]?[0-9])%$')",message="write a number from 0 to 100000, or a percent from 0% to 100%"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
-	// Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+	// Partition is how many replicas, lowest ordinals first, keep their revision:
 	// a number, or a percent rounded up.
 	// +optional
 	// +kubebuilder:validation:XIntOrString

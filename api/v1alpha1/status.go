@@ -83,13 +83,13 @@ type Progress struct {
 	// Budget is the budget in force, with defaults and percents resolved.
 	// +optional
 	Budget *Budget `json:"budget,omitempty"`
-	// Leader is the replica that led when last asked. It is asked only before a disruption.
+	// Leader is the replica that led when last asked. A Lease or an HTTP probe is asked only before a disruption.
 	// +optional
 	Leader string `json:"leader,omitempty"`
 	// Timings are how long replicas took to start and to stop.
 	// +optional
 	Timings *Timings `json:"timings,omitempty"`
-	// Memory is the planner's record of work in flight. Only the operator reads and writes it.
+	// Memory is the planner's record of work in flight. Only the operator writes it.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Memory *runtime.RawExtension `json:"memory,omitempty"`
@@ -103,7 +103,7 @@ type Budget struct {
 	MaxUnavailable int32 `json:"maxUnavailable"`
 	// MaxSurge is how far the footprint may rise above it.
 	MaxSurge int32 `json:"maxSurge"`
-	// Partition is how many replicas stay on the current revision.
+	// Partition is how many replicas keep their revision.
 	Partition int32 `json:"partition"`
 	// Footprint is how many replicas hold or may claim node capacity now.
 	Footprint int32 `json:"footprint"`

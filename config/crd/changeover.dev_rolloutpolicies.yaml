@@ -1198,7 +1198,7 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                      Partition is how many replicas, lowest ordinals first, keep their revision:
                       a number, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
@@ -1530,8 +1530,7 @@ spec:
                           format: int32
                           type: integer
                         partition:
-                          description: Partition is how many replicas stay on the
-                            current revision.
+                          description: Partition is how many replicas keep their revision.
                           format: int32
                           type: integer
                         replicas:
@@ -1552,7 +1551,7 @@ spec:
                       type: string
                     leader:
                       description: Leader is the replica that led when last asked.
-                        It is asked only before a disruption.
+                        A Lease or an HTTP probe is asked only before a disruption.
                       type: string
                     members:
                       description: Members are the workloads under this budget.
@@ -1575,7 +1574,7 @@ spec:
                       x-kubernetes-list-type: atomic
                     memory:
                       description: Memory is the planner's record of work in flight.
-                        Only the operator reads and writes it.
+                        Only the operator writes it.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     name:

@@ -22,7 +22,7 @@ type Options struct {
 	// Namespace is the operator's own. With it, all replicas share one certificate and path token
 	// in the Secret <Name>-webhook. Without it, these live in memory.
 	Namespace string
-	// Name is that of both webhook configurations. The default is changeover.
+	// Name is that of both webhook configurations.
 	Name string
 
 	// host is the name that the certificate must hold.
@@ -31,7 +31,6 @@ type Options struct {
 }
 
 func (o Options) complete() (Options, error) {
-	o.Name = cmp.Or(o.Name, "changeover")
 	o.renewal = cmp.Or(o.renewal, yearlyRenewal)
 	switch {
 	case o.URL != "":

@@ -189,7 +189,7 @@ func TestAWebhookOutOfReachIsNotCalled(t *testing.T) {
 func TestAMissingRightStopsSetup(t *testing.T) {
 	s := newSite(t)
 	s.config.Impersonate.UserName = "nobody"
-	_, err := Setup(s.newManager(), Options{URL: "https://" + s.freeAddress()}, nil, nil)
+	_, err := Setup(s.newManager(), Options{Name: s.name, URL: "https://" + s.freeAddress()}, nil, nil)
 	if err == nil || !strings.Contains(err.Error(), "the operator needs get, list, watch and update") {
 		t.Fatalf("error is %v", err)
 	}

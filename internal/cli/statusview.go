@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
@@ -102,13 +101,6 @@ func number(n int) screen.Span {
 		return screen.Faint.Text("0")
 	}
 	return screen.Plain.Text(strconv.Itoa(n))
-}
-
-func firstFew(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return strings.Join(names[:most], ", ") + " and " + strconv.Itoa(len(names)-most) + " more"
 }
 
 // offerOnce returns a function that draws the commands which it has not drawn yet.

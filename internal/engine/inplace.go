@@ -79,6 +79,9 @@ func (r *round) evadesAdmission(ctx context.Context, pod *corev1.Pod, change rev
 		return false, nil
 	}
 	tried, err := r.writer.tryEdit(ctx, pods.Digest(pod).Edit().SetImages(pod.Spec.Containers, change.Images))
+	if refused(err) && !apierrors.IsTooManyRequests(err) {
+		return true, nil // a policy allows only what the webhook makes
+	}
 	return err == nil && slices.ContainsFunc(tried.Spec.Containers, func(c corev1.Container) bool { return c.Image == rewritten[c.Name] }), err
 }
 

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A batch of more than maxWrites keeps a small API server busy for seconds. Making 100 pods 32 at a time had it drop about
-	// 10 watches, 8 at a time some in 2 runs of 12, and 4 at a time none. A larger batch needs more width to keep it at work,
+	// A batch of more than maxWrites keeps a small API server busy for seconds. It drops watches when 100 pods are
+	// made 8 or more at a time, and none at 4. A larger batch needs more width to keep it at work,
 	// so each is spread over about bulkTrips round trips.
 	bulkTrips  = 25
 	bulkWrites = 16

@@ -75,7 +75,7 @@ type Workload struct {
 	follows bool
 }
 
-// Action does one step. An error that is a *plan.Wait concerns that replica alone, and goes to status as it is.
+// Action does one step. An error that is a *plan.Wait goes to status as it is.
 type Action func(ctx context.Context, w *Writer, step plan.Step) error
 
 // Chore is a write that the planner has no part in. Its name tells it from the others.

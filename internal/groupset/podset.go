@@ -111,8 +111,8 @@ func RoleRollout(pace v1alpha1.Pace, role *v1alpha1.Role) *v1alpha1.PodSetRollou
 	return rollout
 }
 
-// halted returns a part as it is, but stopped.
-func (o *observation) halted(p *part, incarnation int64) *v1alpha1.PodSet {
+// halted returns the part as it is, but stopped.
+func (p *part) halted(incarnation int64) *v1alpha1.PodSet {
 	set := *p.PodSet
 	set.Annotations = maps.Clone(p.Annotations)
 	metav1.SetMetaDataAnnotation(&set.ObjectMeta, v1alpha1.AnnotationStopped, "true")

@@ -27,7 +27,7 @@ func (o *observation) observeGroup(g *group) {
 	stopping := g.stopping()
 	for _, p := range g.parts { // a crash may have come between the writes that stop or renew the group
 		if !p.told.Stopped && (stopping || p.told.Incarnation < g.incarnation && (len(p.pods) == 0 || pods.Superseded(p.pods, g.incarnation))) {
-			o.keep("stop PodSet "+p.Name, p, o.halted(p, p.told.Incarnation))
+			o.keep("stop PodSet "+p.Name, p, p.halted(p.told.Incarnation))
 		}
 	}
 	renewed := pods.Superseded(all, g.incarnation)

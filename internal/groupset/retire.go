@@ -66,7 +66,7 @@ func (o *observation) retire(p *part) {
 	if p.idle() {
 		o.upkeep = append(o.upkeep, upkeep{part: p, Chore: o.discard(p)})
 	} else if !p.told.Stopped {
-		o.keep("stop PodSet "+p.Name, p, o.halted(p, retiredIncarnation))
+		o.keep("stop PodSet "+p.Name, p, p.halted(retiredIncarnation))
 	}
 	o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": its role is gone, and so will it be"})
 }

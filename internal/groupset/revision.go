@@ -20,10 +20,14 @@ func (o *observation) revisionOf(g *group) string {
 		return name
 	}
 	// The unit has just changed. A wrong name would make the group look broken, or done.
+	running := slices.DeleteFunc(slices.Clone(g.parts), func(p *part) bool { return !g.started(p) })
 	for _, name := range []string{o.history.Update, o.Snapshot.Memory.Current} {
-		if content := o.content(name); content != nil && g.runsOnly(content) {
+		if content := o.content(name); content != nil && len(running) == len(content.Roles) && allRun(running, content) {
 			return name
 		}
+	}
+	if allRun(running, o.contents[o.history.Update]) {
+		return o.history.Update // its other roles have yet to start
 	}
 	return mixedRevision
 }
@@ -43,10 +47,9 @@ func (o *observation) revisionByRole(g *group) string {
 	return o.history.Update
 }
 
-// runsOnly reports whether the group has exactly these roles, and every pod their templates.
-func (g *group) runsOnly(content *revision.Group) bool {
-	running := slices.DeleteFunc(slices.Clone(g.parts), func(p *part) bool { return !g.started(p) })
-	return len(running) == len(content.Roles) && !slices.ContainsFunc(running, func(p *part) bool {
+// allRun reports whether each part is a role of the revision, and every pod runs that role's templates.
+func allRun(parts []*part, content *revision.Group) bool {
+	return !slices.ContainsFunc(parts, func(p *part) bool {
 		role := content.Role(p.role)
 		return !p.fits(role) || !p.podsRun(role.Replica)
 	})

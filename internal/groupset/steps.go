@@ -114,7 +114,7 @@ func (o *observation) stop(ctx context.Context, w *engine.Writer, step plan.Step
 		case p.fits(role):
 			return patchPart(ctx, w, p, o.podSet(next, role, p))
 		default:
-			return patchPart(ctx, w, p, o.halted(p, g.incarnation))
+			return patchPart(ctx, w, p, p.halted(g.incarnation))
 		}
 	})
 }

@@ -57,11 +57,11 @@ func TestARoleThatARenewalMissedIsStoppedOrStartedButNotBoth(t *testing.T) {
 
 func TestALateStopSparesTheNextIncarnation(t *testing.T) {
 	for incarnation, wantStopped := range map[string]bool{"0": true, "1": false} {
-		o, _, seen := halfRenewed()
+		_, _, seen := halfRenewed()
 		stored := seen.DeepCopy()
 		stored.Annotations[v1alpha1.AnnotationIncarnation] = incarnation
 		p := &part{PodSet: seen}
-		patch, err := guardedPatch(p, o.halted(p, 0))
+		patch, err := guardedPatch(p, p.halted(0))
 		if err != nil {
 			t.Fatal(err)
 		}

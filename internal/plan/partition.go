@@ -162,10 +162,11 @@ func (p *planner) keptInterchangeable(limit int) []int {
 		}
 	}
 	admit(limit, true)
+	room := limit
 	if taken := p.wentBack(); taken > 0 {
-		limit = min(limit, p.budget.Partition-taken)
+		room = min(limit, p.budget.Partition-taken)
 	}
-	admit(limit, false)
+	admit(room, false)
 	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && !m.kept && m.Revision != p.memory.Current }))
 	for slot := p.firstNewSlot(); slot < p.budget.Wanted && len(kept) < limit; slot++ {
 		kept = append(kept, unassigned)

@@ -68,7 +68,7 @@ func (a Action) Disrupts() bool {
 	}
 }
 
-// Step is one write, or one for each pod of a replica.
+// Step is one action on a replica.
 type Step struct {
 	Action   Action
 	Name     string

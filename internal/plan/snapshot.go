@@ -106,7 +106,7 @@ const (
 	Applying
 	// Applied replicas run the change and may serve again.
 	Applied
-	// Refused replicas cannot be resized where they are.
+	// Refused replicas need a new pod after all.
 	Refused
 )
 

@@ -23,7 +23,7 @@ const (
 type InPlaceMark struct {
 	// Left is when the pod began to leave its Services.
 	Left time.Time `json:"left"`
-	// Patched says that the pod has its new images and labels.
+	// Patched says that the pod has its new images and labels, unless the change was refused before that.
 	Patched bool `json:"patched,omitempty"`
 	// Replaces holds the ID that each container with a new image had before. Two tags may share a digest, and the
 	// old container stays Ready for a moment, so only a new ID shows that the image is in use.

@@ -12,7 +12,7 @@ import (
 
 // Drains returns the status of the policy that schedules a pod's evictions, or nil where none does.
 func (Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status {
-	policies, workload, _ := around(ctx, cache, pod)
+	policies, workload := around(ctx, cache, pod)
 	policy := governor(policies, workload)
 	if policy == nil || policy.Spec.Drain == nil {
 		return nil
@@ -28,7 +28,7 @@ func (Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *
 // Gates reports whether a new pod must wait for the planner to let it in. A ReplicaSet's must while it has
 // a temporary replica: it replaces the evicted pod before its count is put back.
 func Gates(ctx context.Context, cache client.Reader, pod *pods.Pod) bool {
-	policies, workload, _ := around(ctx, cache, pod)
+	policies, workload := around(ctx, cache, pod)
 	policy := governor(policies, workload)
 	if policy == nil {
 		return false

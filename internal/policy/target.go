@@ -141,14 +141,15 @@ func get(ctx context.Context, reader client.Reader, kind, namespace, name string
 }
 
 // around returns the policies of a pod's namespace and, where there are any, the pod's workload.
-func around(ctx context.Context, reader client.Reader, pod *pods.Pod) ([]v1alpha1.RolloutPolicy, client.Object, error) {
+// The cache fails for no reason but shutdown.
+func around(ctx context.Context, cache client.Reader, pod *pods.Pod) ([]v1alpha1.RolloutPolicy, client.Object) {
 	if !ownedByApps(pod) {
-		return nil, nil, nil
+		return nil, nil
 	}
-	policies, err := policiesIn(ctx, reader, pod.Namespace)
-	if err != nil || len(policies) == 0 {
-		return nil, nil, err
+	policies, _ := policiesIn(ctx, cache, pod.Namespace)
+	if len(policies) == 0 {
+		return nil, nil
 	}
-	workload, err := workloadOf(ctx, reader, pod)
-	return policies, workload, err
+	workload, _ := workloadOf(ctx, cache, pod)
+	return policies, workload
 }

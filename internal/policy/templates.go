@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,12 +27,26 @@ func templateOf(ctx context.Context, direct client.Reader, set *appsv1.StatefulS
 	if err := direct.Get(ctx, client.ObjectKey{Namespace: set.Namespace, Name: name}, &stored); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	var template *corev1.PodTemplateSpec
-	if patch := new(appsv1.StatefulSet); json.Unmarshal(stored.Data.Raw, patch) == nil {
-		template = &patch.Spec.Template
-	}
+	template := decodeTemplate(stored.Data.Raw)
 	storedTemplates.Add(key, template)
 	return template, nil
+}
+
+// decodeTemplate refuses a field of a newer Kubernetes, since a change to it would look like no change.
+func decodeTemplate(data []byte) *corev1.PodTemplateSpec {
+	var patch struct {
+		Spec struct {
+			Template struct {
+				corev1.PodTemplateSpec
+				Directive string `json:"$patch"`
+			}
+		}
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if decoder.DisallowUnknownFields(); decoder.Decode(&patch) != nil {
+		return nil
+	}
+	return &patch.Spec.Template.PodTemplateSpec
 }
 
 // templatesOf returns the template of a revision and the wanted one, or nil for both.

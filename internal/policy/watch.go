@@ -18,7 +18,7 @@ import (
 // The functions here read only the cache, which fails for no reason but shutdown. So they have no errors to return.
 
 func (Adapter) Concerned(ctx context.Context, cache client.Reader, pod *pods.Pod) []string {
-	policies, workload, _ := around(ctx, cache, pod)
+	policies, workload := around(ctx, cache, pod)
 	if workload == nil {
 		return nil
 	}

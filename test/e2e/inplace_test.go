@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -192,13 +193,25 @@ func TestAnImageThatCrashesInPlaceIsUndoneByAnEdit(t *testing.T) {
 	})
 }
 
+// onUpdates is what a webhook does about the updates of a pod.
+type onUpdates string
+
+const mirrors, ignores, refusesOthers onUpdates = "mirrors", "ignores", "refuses"
+
 // mirrorAndInject runs a webhook that moves the namespace's images to a mirror, and puts a sidecar first.
-func (s *scene) mirrorAndInject(operations string) {
+func (s *scene) mirrorAndInject(updates onUpdates) {
 	s.Helper()
+	operations := "CREATE, UPDATE"
+	if updates == ignores {
+		operations = "CREATE"
+	}
 	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, r admission.Request) admission.Response {
 		var pod corev1.Pod
 		if err := json.Unmarshal(r.Object.Raw, &pod); err != nil {
 			return admission.Denied(err.Error())
+		}
+		if r.Operation == admissionv1.Update && updates == refusesOthers && !strings.HasPrefix(pod.Spec.Containers[1].Image, "mirror.example/") {
+			return admission.Denied("only images from the mirror")
 		}
 		if pod.Spec.Containers[0].Name != "mesh" {
 			pod.Spec.Containers = slices.Insert(pod.Spec.Containers, 0, corev1.Container{Name: "mesh", Image: "mesh:v1"})
@@ -228,7 +241,7 @@ func (s *scene) mirrorAndInject(operations string) {
 func TestAPodThatAdmissionChangedIsLeftAloneAndUpdatedByName(t *testing.T) {
 	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
 		s := newScene(t)
-		s.mirrorAndInject("CREATE, UPDATE")
+		s.mirrorAndInject(mirrors)
 		db := inPlaceSet(kind, 2)
 		w := s.launch(db)
 		for i := range 10 {
@@ -249,14 +262,17 @@ func TestAPodThatAdmissionChangedIsLeftAloneAndUpdatedByName(t *testing.T) {
 }
 
 func TestAnImageThatAdmissionRewritesOnlyInNewPodsGetsANewPod(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t)
-		s.mirrorAndInject("CREATE")
-		db := inPlaceSet(kind, 2)
-		w := s.launch(db)
-		s.edit(db.set, templateImage(imageV2))
-		w.settle(2, witness.Image("mirror.example/"+imageV2))
-		w.deleted("db-1", "db-0")
-		w.within(1, 2)
-	})
+	t.Parallel()
+	for updates, kind := range map[onUpdates]statefulKind{ignores: stableSet, refusesOthers: steeredSet} {
+		t.Run(string(updates), func(t *testing.T) {
+			s := newScene(t)
+			s.mirrorAndInject(updates)
+			db := inPlaceSet(kind, 2)
+			w := s.launch(db)
+			s.edit(db.set, templateImage(imageV2))
+			w.settle(2, witness.Image("mirror.example/"+imageV2))
+			w.deleted("db-1", "db-0")
+			w.within(1, 2)
+		})
+	}
 }

@@ -56,3 +56,14 @@ func TestAChangeOfUnitThatGoesBackTakesEveryGroupBack(t *testing.T) {
 	w.awaitMix(mix(0, 2, splitMix("v1", "v1")))
 	s.awaitReady(llm, "Complete")
 }
+
+func TestAChangeOfUnitLetsAHalfStartedGroupGoOn(t *testing.T) {
+	s := newScene(t)
+	roles := withRoles(roleOn("prefill", imageV1), roleOn("decode", imageV1, "startAfter: [prefill]"))
+	llm := s.create(groupSet("llm", 1, roles, "rollout: {unit: Role, minReadySeconds: 3600}"))
+	w := s.running(1)
+	s.edit(llm, "rollout: {unit: Group, minReadySeconds: null}")
+	w.awaitMix(mix(0, 0, map[string]int{"prefill v1": 1, "decode v1": 1}))
+	s.awaitReady(llm, "Complete")
+	w.saw(0, witness.Deleted)
+}

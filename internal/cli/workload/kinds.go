@@ -1,4 +1,4 @@
-// Package workload finds what a command names and reads its state, through the public API alone.
+// Package workload finds what a command names and reads its state from the API server, never from the operator.
 package workload
 
 import (

@@ -420,7 +420,7 @@ spec:
                           - type: integer
                           - type: string
                           description: |-
-                            Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                            Partition is how many replicas, lowest ordinals first, keep their revision:
                             a number, or a percent rounded up.
                           maxLength: 16
                           x-kubernetes-int-or-string: true
@@ -671,7 +671,7 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      Partition is how many replicas, lowest ordinals first, stay on the last fully rolled-out revision:
+                      Partition is how many replicas, lowest ordinals first, keep their revision:
                       a number, or a percent rounded up.
                     maxLength: 16
                     x-kubernetes-int-or-string: true
@@ -785,8 +785,7 @@ spec:
                     format: int32
                     type: integer
                   partition:
-                    description: Partition is how many replicas stay on the current
-                      revision.
+                    description: Partition is how many replicas keep their revision.
                     format: int32
                     type: integer
                   replicas:
@@ -866,12 +865,12 @@ spec:
                   ran.
                 type: string
               leader:
-                description: Leader is the replica that led when last asked. It is
-                  asked only before a disruption.
+                description: Leader is the replica that led when last asked. A Lease
+                  or an HTTP probe is asked only before a disruption.
                 type: string
               memory:
                 description: Memory is the planner's record of work in flight. Only
-                  the operator reads and writes it.
+                  the operator writes it.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               observedGeneration:

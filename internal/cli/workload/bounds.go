@@ -1,0 +1,81 @@
+package workload
+
+import (
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+)
+
+// Load is the use of a budget, in its own unit: groups for a GroupSet, and otherwise replicas.
+type Load struct {
+	Available int `json:"available"`
+	Footprint int `json:"footprint"`
+}
+
+// Load counts from the pods, which are ahead of status in mid-rollout.
+func (c *Census) Load() Load {
+	pace, _ := c.Rollout()
+	var load Load
+	available, groups := map[string]int{}, map[string]bool{}
+	for _, replica := range c.Replicas {
+		if replica.Phase == Available {
+			load.Available++
+			available[replica.Parent]++
+		}
+		if replica.HoldsCapacity() && (replica.Phase != Terminating || pace.TerminatingPods != v1alpha1.TerminatingPodsIgnore) {
+			load.Footprint++
+			groups[replica.Group] = true
+		}
+	}
+	if c.Kind != v1alpha1.KindGroupSet {
+		return load
+	}
+	load = Load{Footprint: len(groups)}
+	for name, parent := range c.parents {
+		if available[name] < parent.wanted {
+			delete(groups, parent.group)
+		}
+	}
+	for group := range groups {
+		if c.groups[group] { // A new group's pods may come before the news of its PodSets.
+			load.Available++
+		}
+	}
+	return load
+}
+
+// Bounds are the limits that the operator keeps, summed over a policy's budgets.
+type Bounds struct {
+	// Unit is replica or group.
+	Unit           string `json:"unit"`
+	Wanted         int    `json:"wanted"`
+	MaxUnavailable int    `json:"maxUnavailable"`
+	MaxSurge       int    `json:"maxSurge"`
+	Partition      int    `json:"partition"`
+}
+
+// Floor is the fewest that stay available.
+func (b Bounds) Floor() int { return b.budget().Floor() }
+
+// Ceiling is the largest footprint.
+func (b Bounds) Ceiling() int { return b.budget().Ceiling() }
+
+func (b Bounds) budget() plan.Budget {
+	return plan.Budget{Wanted: b.Wanted, MaxUnavailable: b.MaxUnavailable, MaxSurge: b.MaxSurge, Partition: b.Partition}
+}
+
+// Bounds returns the budget as the operator resolved it, if it has.
+func (t *Target) Bounds() (bounds Bounds, known bool) {
+	if bounds.Unit = "replica"; t.Kind == v1alpha1.KindGroupSet {
+		bounds.Unit = "group"
+	}
+	for _, entry := range t.Budgets() {
+		if budget := entry.Budget; budget != nil {
+			known = true
+			bounds.Wanted += int(budget.Replicas)
+			bounds.MaxUnavailable += int(budget.MaxUnavailable)
+			bounds.MaxSurge += int(budget.MaxSurge)
+			bounds.Partition += int(budget.Partition)
+		}
+	}
+	return bounds, known
+}
