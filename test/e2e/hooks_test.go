@@ -139,22 +139,25 @@ func TestAnExternalHookWaitsForThePodsOwnUID(t *testing.T) {
 		s := newScene(t)
 		db := kind("db", 2, "hooks: {beforeStop: [{name: leave, external: true}], afterReady: [{name: rejoin, external: true}]}")
 		w := s.launch(db)
-		asked := func(hook string) *corev1.Pod {
-			return w.await(1, "pod in hook "+hook, func(pod *corev1.Pod) bool { return pod.Annotations[v1alpha1.AnnotationHook] == hook })[0]
+		// It goes by name, since one pod's mark may outlast the start of the next pod's hook.
+		asked := func(name, hook string) *corev1.Pod {
+			return w.await(1, name+" in hook "+hook, func(pod *corev1.Pod) bool {
+				return pod.Name == name && pod.Annotations[v1alpha1.AnnotationHook] == hook
+			})[0]
 		}
 		s.edit(db.set, templateImage(imageV2))
-		old := asked("leave")
+		old := asked("db-1", "leave")
 		s.annotatePod(old.Name, "done.changeover.dev/leave", "true")
 		w.untouched()
 		s.annotatePod(old.Name, "done.changeover.dev/leave", string(old.UID))
 
-		fresh := asked("rejoin")
+		fresh := asked("db-1", "rejoin")
 		w.quiet()
 		w.saw(1, witness.Deleted)
 		s.annotatePod(fresh.Name, "done.changeover.dev/rejoin", string(fresh.UID))
-		s.must(differs("next in turn", asked("leave").Name, "db-0"))
+		asked("db-0", "leave")
 		s.waive(db.rules, "leave", *patience)
-		fresh = asked("rejoin")
+		fresh = asked("db-0", "rejoin")
 		s.annotatePod(fresh.Name, "done.changeover.dev/rejoin", string(fresh.UID))
 		s.awaitReady(db.rules, "2 of 2 updated")
 		w.await(0, "pods with a hook's marks", func(pod *corev1.Pod) bool {
