@@ -62,29 +62,30 @@ func (p *planner) forgetUnkept() {
 	maps.DeleteFunc(p.memory.KeptOn, func(ordinal int, revision string) bool { return !kept[ordinal] && revision != p.Update })
 }
 
-// wentBack counts the protected replicas whose revision is wanted again. They hold their places in the partition,
-// which would otherwise fill up with the canaries that the user is taking back.
-func (p *planner) wentBack() int {
-	n := 0
+// roomForOvertaken lowers the limit by the protected replicas whose revision is wanted again. They hold their places
+// in the partition, which would otherwise fill up with the canaries that the user is taking back.
+func (p *planner) roomForOvertaken(limit int) int {
+	room := p.budget.Partition
 	for _, revision := range p.memory.KeptOn {
 		if revision == p.Update {
-			n++
+			room--
+			limit = min(limit, room)
 		}
 	}
-	return n
+	return limit
 }
 
 // protectable reports whether the replica may be kept as it is. So may a sound one of a rollout that the next one
 // overtook: with 95 of 100 on v2, a canary of v3 with partition 90 would otherwise take all 95.
-// Being unready does not make it unsound, since all may be at once.
+// Being unready does not make it unsound, since all may be at once, and once it is kept no trouble does.
 func (p *planner) protectable(m *member) bool {
 	switch {
 	case m.Revision == p.memory.Current:
 		return true
-	case m.updated || m.CrashLooping:
+	case m.updated:
 		return false
 	default:
-		return m.Revision == p.keptOn(m.Ordinal) || m.live && m.InPlace.Phase == NotInPlace && !m.NeverReady && !p.failed(m)
+		return m.Revision == p.keptOn(m.Ordinal) || m.live && m.InPlace.Phase == NotInPlace && !m.NeverReady && !m.CrashLooping && !p.failed(m)
 	}
 }
 
@@ -130,7 +131,7 @@ func (p *planner) keptHomes(limit int) []int {
 
 // keptInterchangeable may list ordinals with no live replica. create fills those first.
 func (p *planner) keptInterchangeable(limit int) []int {
-	successors := p.protectionMoves()
+	successors, room := p.protectionMoves(), p.roomForOvertaken(limit)
 	kept := make([]int, 0, min(limit, len(p.members)))
 	for _, ordinal := range p.memory.Kept {
 		revision := p.keptOn(ordinal)
@@ -138,7 +139,7 @@ func (p *planner) keptInterchangeable(limit int) []int {
 			ordinal = successor
 		}
 		m := p.at(ordinal)
-		if len(kept) == limit || revision == p.Update {
+		if len(kept) == limit || revision == p.Update || revision != p.memory.Current && len(kept) >= room {
 			continue
 		}
 		p.keepOn(ordinal, revision)
@@ -162,11 +163,7 @@ func (p *planner) keptInterchangeable(limit int) []int {
 		}
 	}
 	admit(limit, true)
-	room := limit
-	if taken := p.wentBack(); taken > 0 {
-		room = min(limit, p.budget.Partition-taken)
-	}
-	admit(room, false)
+	admit(min(limit, room), false)
 	limit = min(limit, p.budget.Wanted-p.countIf(func(m *member) bool { return counts(m) && !m.kept && m.Revision != p.memory.Current }))
 	for slot := p.firstNewSlot(); slot < p.budget.Wanted && len(kept) < limit; slot++ {
 		kept = append(kept, unassigned)

@@ -14,9 +14,9 @@ type author struct {
 	below func(n int) int
 	kind  string
 	start []string
-	// images counts the revisions so far, and image is the last.
-	images int
-	image  string
+	// images counts the revisions so far, image is the last, and before the one before it.
+	images        int
+	image, before string
 }
 
 func (a *author) oneOf(choices ...string) string { return choices[a.below(len(choices))] }
@@ -160,9 +160,11 @@ func (a *author) steering() {
 
 func (a *author) nextImage() string {
 	a.images++
+	earlier := a.before
+	a.before = a.image
 	switch fresh := strconv.Itoa(a.images); {
-	case a.rarely(6) && a.images > 2:
-		a.image = "v1"
+	case a.rarely(4) && a.images > 2:
+		a.image = a.oneOf("v1", earlier)
 	case a.rarely(5):
 		a.image = a.oneOf("crashing", "crashing", "huge") + fresh
 	case a.rarely(10) && a.among("PodSet", "StablePodSet", "Roles"):
@@ -189,7 +191,7 @@ func (a *author) event() string {
 	case n < 4:
 		return "set " + a.edit()
 	case n < 6:
-		return a.oneOf("delete", "vanish", "exit", "unready", "unready", "lose-node", "lose-pod") + target + lasting
+		return a.oneOf("delete", "vanish", "exit", "unready", "unready", "crash-loop", "lose-node", "lose-pod") + target + lasting
 	case n < 8:
 		return a.oneOf("crash after-write="+a.number(8)+a.oneOf("", " for=3s"), "lag "+a.oneOf("1s", "5s"),
 			"refuse after-write="+a.number(6)+" count="+a.oneOf("1", "3")+a.oneOf("", " reply=lost"))

@@ -33,6 +33,12 @@ func (t *trial) harm(c command) {
 			w.setRunning(r, false)
 			w.later(r, t.lasting(c), func() { w.setRunning(r, true) })
 		}
+	case "crash-loop":
+		if r.Ready {
+			r.CrashLooping = true
+			w.setRunning(r, false)
+			w.later(r, t.lasting(c), func() { w.setRunning(r, true) })
+		}
 	case "close":
 		r.InPlace.Closed = true
 		w.setReady(r, false)

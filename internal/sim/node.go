@@ -54,7 +54,7 @@ func (w *workload) restart(r *replica) {
 }
 
 func (w *workload) setRunning(r *replica, running bool) {
-	r.running = running
+	r.running, r.CrashLooping = running, r.CrashLooping && !running
 	w.setReady(r, running && r.InPlace.Phase == plan.NotInPlace && !r.Incomplete && !r.Failed)
 }
 

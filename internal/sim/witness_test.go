@@ -27,6 +27,8 @@ type ledger struct {
 	waived bool
 	// largest is the highest wanted count since the last rest, and owed the fewest replicas that a partition must keep.
 	largest, owed int
+	// wanted lists the revisions that were wanted before.
+	wanted []string
 	// disrupted is the last plan that took an available replica, and passed the plan that asked for each check's last pass.
 	disrupted int
 	passed    map[string]int
@@ -203,6 +205,9 @@ func (t *trial) witnessStore(w *workload, s status) {
 	}
 	t.witnessLosses(w, before)
 	t.witnessAbandoning(w, &old)
+	if old.Update != s.memory.Update && s.memory.Update == w.spec.Update {
+		t.oweOvertaken(w)
+	}
 	if now := s.memory.Current; now != old.Current && old.Current != "" && t.ledger(w).unseen == 0 &&
 		w.count(func(r *replica) bool { return live(w, r) && r.Revision != now }) > 0 {
 		t.fail("revision: %s counts as rolled out while a replica runs another", now)
@@ -243,15 +248,32 @@ func (t *trial) witnessEdit(w *workload, before *plan.Snapshot) {
 	l := t.ledger(w)
 	l.largest = max(l.largest, before.Wanted, w.spec.Wanted)
 	if current := w.status.memory.Current; before.Update == current && w.status.memory.Update == current {
-		l.owed = w.count(func(r *replica) bool {
-			rank := rankOf(w, r.Ordinal)
-			return live(w, r) && r.Revision == current && (!w.spec.Stable && moveOf(w, r) == nil || w.spec.Stable && rank >= 0 && rank < protected(w))
-		})
+		l.owed = w.count(func(r *replica) bool { return live(w, r) && r.Revision == current && protectable(w, r) })
+	} else if before.Update != w.spec.Update && slices.Contains(l.wanted, w.spec.Update) {
+		l.owed = 0 // going back makes kept replicas updated ones
 	}
+	l.wanted = append(l.wanted, before.Update)
 	l.owed = min(l.owed, protected(w))
 	if !slices.Equal(before.Remove, w.spec.Remove) && w.spec.Stable {
 		l.owed = 0 // the lowest ordinals are others now
 	}
+}
+
+// oweOvertaken notes what a partition must keep as a revision that no replica runs overtakes a rollout.
+func (t *trial) oweOvertaken(w *workload) {
+	l := t.ledger(w)
+	if l.unseen > 0 || w.status.memory.Current == w.spec.Update || w.count(func(r *replica) bool { return r.Revision == w.spec.Update }) > 0 {
+		return
+	}
+	l.owed = max(l.owed, min(protected(w), w.count(func(r *replica) bool { return serving(w, r) && protectable(w, r) })))
+}
+
+func protectable(w *workload, r *replica) bool {
+	if !w.spec.Stable {
+		return moveOf(w, r) == nil
+	}
+	rank := rankOf(w, r.Ordinal)
+	return rank >= 0 && rank < protected(w)
 }
 
 // witnessPlan checks that every wait has a reason, and that the planner does not spin.
