@@ -27,6 +27,9 @@ func (o *observation) judgeReadiness(g *group, roles revision.Group, r *plan.Rep
 		}
 		wanted, reached := int(o.replicas(g, role.Name, p)), pods.Reached(p.PodSet)
 		had := min(wanted, int(ptr.Deref(reached, int32(wanted))))
+		if !o.byRole && g.revision == mixedRevision && o.joining(p) {
+			had = 0
+		}
 		replicas := o.replicasBut(p, wanted-had)
 		ready, lapsed, starting := survey(replicas)
 		r.CrashLooping = r.CrashLooping || slices.ContainsFunc(replicas, func(r plan.Replica) bool { return r.CrashLooping })

@@ -21,6 +21,9 @@ func (o *observation) revisionOf(g *group) string {
 	}
 	// The unit has just changed. A wrong name would make the group look broken, or done.
 	running := slices.DeleteFunc(slices.Clone(g.parts), func(p *part) bool { return !g.started(p) })
+	if slices.ContainsFunc(running, o.joining) {
+		return mixedRevision
+	}
 	for _, name := range []string{o.history.Update, o.Snapshot.Memory.Current} {
 		if content := o.content(name); content != nil && len(running) == len(content.Roles) && allRun(running, content) {
 			return name
@@ -30,6 +33,12 @@ func (o *observation) revisionOf(g *group) string {
 		return o.history.Update // its other roles have yet to start
 	}
 	return mixedRevision
+}
+
+// joining reports whether unit: Role has added the part to a group that runs, and it has never been available.
+func (o *observation) joining(p *part) bool {
+	current := o.content(o.Snapshot.Memory.Current)
+	return current != nil && current.Role(p.role) == nil && pods.Reached(p.PodSet) == nil
 }
 
 // revisionByRole gives a group the wanted revision only once every role has it.

@@ -45,6 +45,22 @@ func TestAChangeOfUnitInMidRolloutKeepsTheBudget(t *testing.T) {
 	w.within(2, 3)
 }
 
+func TestAChangeOfUnitKeepsTheBudgetWhileANewRoleCannotStart(t *testing.T) {
+	s := newScene(t)
+	llm, w := s.launchGroups(3, roleByRole)
+	prefill, decode := roleOn("prefill", imageV1), roleOn("decode", imageV1, "workers: {count: 1}")
+	s.edit(llm, withRoles(prefill, decode, roleOn("router", imageBroken)))
+	w.awaitMix(mix(0, 2, map[string]int{"prefill v1": 1, "decode v1": 2, "router broken (not serving)": 1}))
+
+	w = s.watch(wholeGroups(3)) // the pods of prefill and decode
+	s.edit(llm, "rollout: {unit: Group}")
+	w.awaitDeleted(4)
+	s.edit(llm, withRoles(prefill, decode, roleOn("router", imageV2)))
+	w.awaitMix(mix(0, 2, map[string]int{"prefill v1": 1, "decode v1": 2, "router v2": 1}))
+	s.awaitReady(llm, "Complete")
+	w.within(2, 3)
+}
+
 func TestAChangeOfUnitThatGoesBackTakesEveryGroupBack(t *testing.T) {
 	s := newScene(t)
 	llm, w := s.launchGroups(3, roleByRole)
