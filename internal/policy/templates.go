@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// storedTemplates holds the pod templates of StatefulSet revisions, which never change.
-var storedTemplates = lru.New(256)
+// storedTemplates holds the pod templates of StatefulSet revisions, which never change. A rollout needs two.
+var storedTemplates = lru.New(2048)
 
 // templateOf returns nil where the revision is gone or cannot be read. Its pods are then recreated.
 func templateOf(ctx context.Context, direct client.Reader, set *appsv1.StatefulSet, name string) (*corev1.PodTemplateSpec, error) {
