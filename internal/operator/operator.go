@@ -135,7 +135,9 @@ func (o *Options) serveWebhooks(mgr manager.Manager, cluster *engine.Cluster) er
 			return nil
 		},
 	}
-	gates := &admission.GateHandler{Gates: func(ctx context.Context, pod *pods.Pod) bool { return policy.Gates(ctx, cluster.Cached, pod) }}
+	gates := &admission.GateHandler{Gates: func(ctx context.Context, pod *pods.Pod) bool {
+		return policy.Gates(ctx, cluster.Cached, cluster.Direct, pod)
+	}}
 	webhooks, err := admission.Setup(mgr, o.Webhooks, evictions, gates)
 	if err != nil {
 		return err

@@ -2,7 +2,9 @@ package policy
 
 import (
 	"context"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -27,12 +29,26 @@ func (Adapter) Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *
 
 // Gates reports whether a new pod must wait for the planner to let it in. A ReplicaSet's must while it has
 // a temporary replica: it replaces the evicted pod before its count is put back.
-func Gates(ctx context.Context, cache client.Reader, pod *pods.Pod) bool {
+func Gates(ctx context.Context, cache, direct client.Reader, pod *pods.Pod) bool {
 	policies, workload := around(ctx, cache, pod)
 	policy := governor(policies, workload)
 	if policy == nil {
 		return false
 	}
-	_, surging, _ := undo.ReadSurge(workload)
-	return policy.Spec.CountsTerminating() || kindOf(workload) == v1alpha1.KindReplicaSet && surging
+	return policy.Spec.CountsTerminating() || kindOf(workload) == v1alpha1.KindReplicaSet && policy.Spec.Drain != nil && surging(ctx, direct, workload)
+}
+
+// surging asks the API server before it says no, since the planner may be ahead of the cache.
+func surging(ctx context.Context, direct client.Reader, cached client.Object) bool {
+	if _, noted, _ := undo.ReadSurge(cached); noted {
+		return true
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var live appsv1.ReplicaSet
+	if direct.Get(ctx, client.ObjectKeyFromObject(cached), &live) != nil {
+		return false // the webhook fails open
+	}
+	_, noted, _ := undo.ReadSurge(&live)
+	return noted
 }

@@ -55,7 +55,8 @@ func TestOnlyPodsThatThePlannerWillSeeAreGated(t *testing.T) {
 		"the policy has not taken it on":            {[]client.Object{web, counting()}, podOf("apps/v1"), false},
 		"the policy is being deleted":               {[]client.Object{web, leaving}, podOf("apps/v1"), false},
 	} {
-		if got := Gates(t.Context(), inmemory.Client(c.cached...), c.pod); got != c.want {
+		cluster := inmemory.Client(c.cached...)
+		if got := Gates(t.Context(), cluster, cluster, c.pod); got != c.want {
 			t.Errorf("%s: gated %t, want %t", name, got, c.want)
 		}
 	}
