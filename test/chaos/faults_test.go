@@ -30,6 +30,11 @@ var faults = []fault{
 
 func TestPaths(t *testing.T) {
 	t.Parallel()
+	t.Cleanup(func() {
+		if missed, survived := crashesMissed.Load(), crashesSurvived.Load(); missed > 3+survived/4 {
+			t.Errorf("%d runs never met their crash point, against %d that did", missed, survived)
+		}
+	})
 	random := rand.New(rand.NewPCG(*seed, 0))
 	dealt := random.Perm(len(paths))
 	for i, p := range paths {
@@ -69,10 +74,7 @@ func runFaultFree(t *testing.T, p path) (r *run, writes int) {
 	before := r.proxy.Writes()
 	r.start()()
 	r.awaitIdle(0, 500*time.Millisecond)
-	if r.checkPromises(); r.ungated() > 0 {
-		t.Errorf("%d pods were not gated", r.ungated())
-	}
-	if t.Failed() {
+	if r.checkPromises(); t.Failed() {
 		t.FailNow()
 	}
 	return r, r.proxy.Writes() - before
@@ -93,10 +95,12 @@ func crashAfter(n int) func(*run) {
 		if count < n {
 			r.proxy.OnWrite(nil)
 			r.t.Logf("not reached: this run had %d writes", count)
+			crashesMissed.Add(1)
 			finish()
 			return
 		}
 		r.t.Log("killed after", <-killed)
+		r.crashed = true
 		earlier := len(r.proxy.Requests())
 		r.must(r.process.Start())
 		finish()

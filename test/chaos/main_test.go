@@ -24,8 +24,8 @@ var (
 	patience = flag.Duration("patience", 5*time.Minute, "how long one run may take")
 
 	shared *cluster.Cluster
-	// crashesSurvived counts the runs that met their crash point and passed.
-	crashesSurvived atomic.Int64
+	// crashesSurvived counts the runs that met their crash point and passed, and crashesMissed those that ended before it.
+	crashesSurvived, crashesMissed atomic.Int64
 )
 
 func TestMain(m *testing.M) {
@@ -53,6 +53,6 @@ func runOnCluster(m *testing.M) error {
 		return err
 	}
 	m.Run()
-	fmt.Printf("%d crash points passed\n", crashesSurvived.Load())
+	fmt.Printf("%d crash points passed; %d runs ended before theirs\n", crashesSurvived.Load(), crashesMissed.Load())
 	return nil
 }

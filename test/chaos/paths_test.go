@@ -14,12 +14,17 @@ type path struct {
 	workloads.Workload
 	// fewest and largest are the promised bounds, in replicas of size pods.
 	fewest, largest, size int
-	// kept counts the replicas that a partition keeps on v1.
+	// kept counts the replicas that a partition keeps from v2.
 	kept int
+	// staysUp names a role that must serve in every group throughout.
+	staysUp string
 	// stable says that the pods end with the names they began with.
 	stable bool
 	// These choose what is done, and what else is checked.
 	drain, gated, hooks, fromNothing bool
+	// overtakes begins with all but one replica on a revision between v1 and v2. loses then rolls v2 out too,
+	// so that the work is to replace the replica that is kept on that revision.
+	overtakes, loses bool
 }
 
 func app(kind string, replicas int, spec ...string) workloads.Workload {
@@ -51,6 +56,8 @@ var paths = []path{
 	{name: "batch", Workload: app("PodSet", 4, "rollout: {maxUnavailable: 2}"), fewest: 2, largest: 4},
 	{name: "surge", Workload: app("PodSet", 3, "rollout: {maxSurge: 1}"), fewest: 3, largest: 4},
 	{name: "partition", Workload: app("PodSet", 4, stableNames, "rollout: {maxSurge: 1, partition: 2}"), fewest: 4, largest: 5, kept: 2, stable: true},
+	{name: "overtaken", Workload: app("PodSet", 3, "rollout: {maxSurge: 1, partition: 2}"), fewest: 3, largest: 4, kept: 2, overtakes: true},
+	{name: "lost-kept", Workload: app("PodSet", 3, "rollout: {maxSurge: 1, partition: 2}"), fewest: 2, largest: 4, kept: 2, overtakes: true, loses: true},
 	{name: "steered", Workload: governed(app("StatefulSet", 3, inParallel, onDelete), oneAtATime), fewest: 2, largest: 3, stable: true},
 	{name: "gate", fewest: 3, largest: 4, gated: true, Workload: governed(
 		app("Deployment", 3, "strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}"), "rollout: {terminatingPods: Count}")},
@@ -58,7 +65,7 @@ var paths = []path{
 	{name: "in-place", fewest: 1, largest: 2, stable: true, Workload: app("PodSet", 2, "rollout: {maxUnavailable: 1, inPlace: IfPossible, inPlaceDelay: 100ms}")},
 	{name: "unit-group", fewest: 1, largest: 2, size: 3, Workload: groupSet(2,
 		[]string{"name: prefill, replicas: 1, workers: {count: 1}", "name: decode, replicas: 1"}, oneAtATime)},
-	{name: "unit-role", fewest: 1, largest: 2, size: 3, Workload: groupSet(2,
+	{name: "unit-role", fewest: 1, largest: 2, size: 3, staysUp: "prefill", Workload: groupSet(2,
 		[]string{"name: prefill, replicas: 2, " + oneAtATime, "name: decode, replicas: 1, " + oneAtATime}, "rollout: {unit: Role}")},
 
 	{name: "drain-podset", Workload: app("PodSet", 2, surgeOnDrain), fewest: 2, largest: 3, drain: true},

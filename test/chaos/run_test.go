@@ -3,8 +3,10 @@ package chaos
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -28,8 +30,11 @@ type run struct {
 	ctx       context.Context
 	namespace string
 	pods      *witness.Witness
-	mostPods  atomic.Int64
-	database  *database
+	// role watches the role that stays up.
+	role     *witness.Witness
+	mostPods atomic.Int64
+	database *database
+	crashed  bool
 	*operator
 }
 
@@ -78,6 +83,11 @@ func (r *run) watch(minReady time.Duration) {
 		options.Replica = func(pod *corev1.Pod) string { return pod.Labels[v1alpha1.LabelGroup] }
 	}
 	var err error
+	if r.staysUp != "" {
+		r.role, err = witness.Start(r.t.Context(), shared.Client, r.namespace,
+			witness.Options{Selector: v1alpha1.LabelRole + "=" + r.staysUp, Replica: options.Replica})
+		r.must(err)
+	}
 	r.pods, err = witness.Start(r.t.Context(), shared.Client, r.namespace, options)
 	r.must(err)
 	r.pods.Observe(func(_ witness.Event, counts witness.Counts) {
@@ -115,9 +125,22 @@ func (r *run) begin(args ...string) {
 		r.must(r.pods.Settle(r.ctx, r.Replicas))
 		r.must(shared.AwaitReady(r.ctx, r.namespace, r.first()))
 	}
+	if r.overtakes {
+		r.apply(strings.Replace(r.Manifest(between), fmt.Sprint("partition: ", r.kept), "partition: 1", 1))
+		r.awaitPodsOn(between, r.Replicas-1)
+	}
+	if r.loses {
+		r.apply(r.Manifest("v2"))
+		r.finishRollout()
+	}
 	r.awaitIdle(0, 300*time.Millisecond)
-	r.pods.Reset()
+	if r.pods.Reset(); r.role != nil {
+		r.role.Reset()
+	}
 }
+
+// between is the version that v2 overtakes.
+const between = "v1.1"
 
 func (r *run) apply(manifest string) {
 	r.t.Helper()
@@ -154,6 +177,15 @@ func (r *run) awaitIdle(earlier int, silence time.Duration) {
 // start sets the path's work going, and returns a function that waits for its end.
 func (r *run) start() (finish func()) {
 	r.t.Helper()
+	if r.loses {
+		pods := r.pods.Pods()
+		r.delete(pods[slices.IndexFunc(pods, witness.Image(workloads.Image(between)))])
+		return func() {
+			r.t.Helper()
+			r.awaitEvent(witness.Created)
+			r.awaitPodsOn(between, 1)
+		}
+	}
 	if !r.drain {
 		r.apply(r.Manifest("v2"))
 		return r.finishRollout
@@ -170,8 +202,15 @@ var isNew = witness.Image(workloads.Image("v2"))
 
 func (r *run) finishRollout() {
 	r.t.Helper()
-	r.must(r.pods.WaitFor(r.ctx, "the update", func(pods []*corev1.Pod) bool {
-		return len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !isNew(pod) })) == r.podsIn(r.Replicas-r.kept)
+	r.awaitPodsOn("v2", r.podsIn(r.Replicas-r.kept))
+}
+
+// awaitPodsOn waits until the work rests with so many pods on a version.
+func (r *run) awaitPodsOn(version string, count int) {
+	r.t.Helper()
+	runs := witness.Image(workloads.Image(version))
+	r.must(r.pods.WaitFor(r.ctx, "the update to "+version, func(pods []*corev1.Pod) bool {
+		return len(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !runs(pod) })) == count
 	}))
 	r.rest()
 }
@@ -215,6 +254,12 @@ func (r *run) checkPromises() {
 	seen := r.pods.Report()
 	if seen.FewestAvailable < r.fewest {
 		r.t.Errorf("only %d were available; the budget keeps %d", seen.FewestAvailable, r.fewest)
+	}
+	if r.role != nil && r.role.Report().FewestAvailable < r.Replicas {
+		r.t.Errorf("a group had no %s that served", r.staysUp)
+	}
+	if !r.crashed && r.ungated() > 0 {
+		r.t.Errorf("%d pods were not gated", r.ungated())
 	}
 	if allowed := r.largest + r.ungated(); seen.LargestFootprint > allowed {
 		r.t.Errorf("the footprint reached %d; the budget allows %d", seen.LargestFootprint, allowed)

@@ -83,7 +83,7 @@ var lasting = map[string]bool{
 
 	"kind": true, v1alpha1.LabelRevision: true, "revision": true, "image": true, "restartCount": true, "schedulingGates": true,
 	"replicas": true, "updatedReplicas": true, "availableReplicas": true, "currentRevision": true, "updateRevision": true,
-	"budget": true, "waiting": true, "kept": true, "moves": true, "stops": true,
+	"budget": true, "waiting": true, "kept": true, "keptOn": true, "moves": true, "stops": true,
 }
 
 func pick(value any) any {

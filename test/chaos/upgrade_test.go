@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,10 @@ func TestCapture(t *testing.T) {
 	if *capture == "" {
 		t.Skip("needs -capture")
 	}
-	for _, name := range []string{"partition", "steered", "gate", "hooks", "in-place", "unit-group", "unit-role", "drain-deployment", "drain-statefulset"} {
+	for _, name := range []string{
+		"partition", "overtaken", "steered", "gate", "hooks", "in-place", "unit-group", "unit-role",
+		"drain-podset", "drain-deployment", "drain-statefulset", "drain-groupset",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRun(t, pathNamed(name))
@@ -161,7 +165,7 @@ func (r *run) takeOver(stored []*unstructured.Unstructured, atRest bool) {
 
 	for _, deleted := range r.pods.Events(witness.Deleted) {
 		pod := deleted.Pod
-		temporary := r.stable && pod.Name == fmt.Sprintf("app-%d", r.Replicas)
+		temporary := r.stable && pod.Name == fmt.Sprintf("app-%d", r.Replicas) || pod.Labels[v1alpha1.LabelGroup] == strconv.Itoa(r.Replicas)
 		if due := temporary || r.drain && pod.UID == victim.UID || !r.drain && !isNew(pod); atRest || !due {
 			r.t.Errorf("%s was restarted", pod.Name)
 		}
