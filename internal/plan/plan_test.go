@@ -72,6 +72,7 @@ func FuzzMemory(f *testing.F) {
 	for _, text := range []string{
 		`{"current":"v1","update":"v2","size":9223372036854775807,"next":9223372036854775807}`,
 		`{"current":"v0","update":"v0","size":-9223372036854775808,"next":-4,"spare":-99,"restarts":-1,"kept":[-7,3,3,-1,99]}`,
+		`{"current":"v0","update":"v0","kept":[0,1,7],"keptOn":{"-1":"v9","0":"","1":"v1","7":"v2","8":"v2"}}`,
 		`{"moves":[null,{"name":"web-0","heir":-3},{"name":"web-0","id":"id-web-0","heir":0},{"ordinal":-9223372036854775808}]}`,
 		`{"stops":[null,{"name":"web-1","ordinal":2},{"name":"web-1","ordinal":1},{"name":"web-1","ordinal":1,"after":true}]}`,
 		`{"domain":{"name":"a","ordinals":[9,1,-1],"from":-1},"failing":{"":"0001-01-01T00:00:00Z"},"handOff":{"from":"id-web-0"}}`,

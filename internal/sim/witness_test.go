@@ -27,8 +27,9 @@ type ledger struct {
 	waived bool
 	// largest is the highest wanted count since the last rest, and owed the fewest replicas that a partition must keep.
 	largest, owed int
-	// wanted lists the revisions that were wanted before.
-	wanted []string
+	// wanted lists the revisions that were wanted before, and protected is the partition as of the last edit.
+	wanted    []string
+	protected int
 	// disrupted is the last plan that took an available replica, and passed the plan that asked for each check's last pass.
 	disrupted int
 	passed    map[string]int
@@ -251,7 +252,10 @@ func (t *trial) witnessEdit(w *workload, before *plan.Snapshot) {
 		l.owed = w.count(func(r *replica) bool { return live(w, r) && r.Revision == current && protectable(w, r) })
 	} else if before.Update != w.spec.Update && slices.Contains(l.wanted, w.spec.Update) {
 		l.owed = 0 // going back makes kept replicas updated ones
+	} else if w.spec.Stable {
+		l.owed -= max(0, l.protected-protected(w)) // the ordinals that have left the partition may be the owed ones
 	}
+	l.protected = protected(w)
 	l.wanted = append(l.wanted, before.Update)
 	l.owed = min(l.owed, protected(w))
 	if !slices.Equal(before.Remove, w.spec.Remove) && w.spec.Stable {
