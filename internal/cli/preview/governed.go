@@ -34,7 +34,7 @@ func (p *previewer) stage(ctx context.Context, edit Edit) error {
 		}
 		object.Status.ObservedGeneration, object.Status.UpdateRevision = object.Generation, name
 		stored := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: object.Namespace, Name: name}}
-		if stored.Data.Raw, err = json.Marshal(object); err != nil {
+		if stored.Data.Raw, err = json.Marshal(map[string]any{"spec": map[string]any{"template": object.Spec.Template}}); err != nil {
 			return err
 		}
 		staged = append(staged, stored)
