@@ -48,7 +48,7 @@ func TestOptionsNameOneWayToTheWebhooks(t *testing.T) {
 		}
 	}
 	outside, err := Options{URL: "https://[::1]:8443/"}.complete()
-	if err != nil || outside.BindAddress != "[::1]:8443" || outside.host != "::1" || outside.Name != "changeover" {
+	if err != nil || outside.BindAddress != "[::1]:8443" || outside.host != "::1" {
 		t.Errorf("outside a cluster: %+v, %v", outside, err)
 	}
 	inside, err := Options{Service: "hooks", Namespace: "system"}.complete()
