@@ -50,7 +50,7 @@ func (t *trial) witnessPace(w *workload) {
 	for _, r := range w.replicas {
 		switch {
 		case r.Revision == s.Update || !live(w, r):
-		case r.CrashLooping:
+		case r.CrashLooping && r.InPlace.Phase != plan.Leaving: // whose update is under way
 			t.fail("recovery: %s is broken and outdated, and stays", r.Name)
 		case plain && available(w, r) && countOf(w, available) > floor(w):
 			t.fail("pace: %s is outdated and a slot is free", r.Name)

@@ -269,7 +269,10 @@ func (t *trial) oweOvertaken(w *workload) {
 	if l.unseen > 0 || w.status.memory.Current == w.spec.Update || w.count(func(r *replica) bool { return r.Revision == w.spec.Update }) > 0 {
 		return
 	}
-	l.owed = max(l.owed, min(protected(w), w.count(func(r *replica) bool { return serving(w, r) && protectable(w, r) })))
+	sound := func(r *replica) bool {
+		return serving(w, r) && protectable(w, r) && !slices.Contains(w.spec.Remove, r.Ordinal)
+	}
+	l.owed = max(l.owed, min(protected(w), w.count(sound)))
 }
 
 func protectable(w *workload, r *replica) bool {
