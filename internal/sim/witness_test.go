@@ -250,6 +250,9 @@ func (t *trial) witnessEdit(w *workload, before *plan.Snapshot) {
 	l.largest = max(l.largest, before.Wanted, w.spec.Wanted)
 	if current := w.status.memory.Current; before.Update == current && w.status.memory.Update == current {
 		l.owed = w.count(func(r *replica) bool { return live(w, r) && r.Revision == current && protectable(w, r) })
+		if !w.spec.Stable && w.spec.Update != current { // a partition takes no place from an updated replica
+			l.owed = min(l.owed, w.spec.Wanted-w.count(func(r *replica) bool { return live(w, r) && r.Revision == w.spec.Update }))
+		}
 	} else if before.Update != w.spec.Update && slices.Contains(l.wanted, w.spec.Update) {
 		l.owed = 0 // going back makes kept replicas updated ones
 	} else if w.spec.Stable {
