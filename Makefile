@@ -53,6 +53,8 @@ dist: ## Write the plugin's archives, checksums and krew manifest into dist/
 test-artifacts: ## Test image and dist, which compile for five platforms
 	go test -tags artifacts -count=1 -timeout 80m ./test/artifacts
 
+# The linter's cache holds absolute paths, so one that two checkouts share reports files of the other.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run golangci-lint and go vet
 	tool=$$($(PROGRAM) golangci-lint) && "$$tool" run ./...
 	go vet ./...
