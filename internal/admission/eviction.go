@@ -23,8 +23,8 @@ import (
 )
 
 const (
-	// clearanceWait lets an evictor that asks only once be served where a slot is free.
-	clearanceWait = 2 * time.Second
+	// ClearanceWait lets an evictor that asks only once be served where a slot is free.
+	ClearanceWait = 2 * time.Second
 	// evictionDeadline is half the webhook's time-out, after which the API server would admit the eviction.
 	evictionDeadline = 5 * time.Second
 	// restamp is how old a time on the pod must be to be worth a write.
@@ -39,9 +39,13 @@ type EvictionHandler struct {
 	Pods interface {
 		Get(namespace, name string) *pods.Pod
 	}
-	Client client.Writer
+	Client interface {
+		Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error
+	}
 	Direct client.Reader
 	Now    func() time.Time
+	// Patience is how long a pod's first eviction request waits for a clearance.
+	Patience time.Duration
 	// Drains returns the status of what schedules a pod's evictions, or nil where nothing does.
 	Drains func(context.Context, *pods.Pod) *v1alpha1.Status
 }
@@ -69,6 +73,9 @@ func (h *EvictionHandler) judge(ctx context.Context, request admission.Request) 
 	if cached != nil && h.Drains(ctx, cached) == nil {
 		return admission.Allowed("not managed"), "ignored"
 	}
+	if cached != nil && h.recorded(cached) && options.Preconditions == nil {
+		return retryLater(h.reason(ctx, cached)), "refused"
+	}
 	pod, err := h.read(ctx, request.Namespace, request.Name)
 	if err != nil && cached != nil {
 		return retryLater(fmt.Sprintf("cannot read pod %s: %v", request.Name, err)), "failed"
@@ -86,6 +93,11 @@ func (h *EvictionHandler) judge(ctx context.Context, request admission.Request) 
 	}
 }
 
+// recorded reports whether a request would add nothing to those before it, and so needs no call to the API server.
+func (h *EvictionHandler) recorded(pod *pods.Pod) bool {
+	return pod.Serving() && !pod.Cleared() && h.Now().Sub(pod.Time(v1alpha1.AnnotationEvictionRetried)) <= restamp
+}
+
 // read returns nil for a pod that is gone.
 func (h *EvictionHandler) read(ctx context.Context, namespace, name string) (*pods.Pod, error) {
 	var pod corev1.Pod
@@ -98,7 +110,10 @@ func (h *EvictionHandler) read(ctx context.Context, namespace, name string) (*po
 // awaitClearance acts on the pod as the API server has it, and looks again whenever the cache shows news.
 // seen is what the cache had before the pod was read, so that a clearance given in between counts as news.
 func (h *EvictionHandler) awaitClearance(ctx context.Context, pod, seen *pods.Pod) (bool, error) {
-	uid, patience := pod.UID, time.After(clearanceWait)
+	uid, patience := pod.UID, time.After(h.Patience)
+	// A drainer that asks again will ask once more. Were its requests held open, a stall of the API server
+	// would time them all out together, and the webhook fails open.
+	waits := h.Patience > 0 && pod.Time(v1alpha1.AnnotationEvictionRequested).IsZero()
 	for pod != nil && pod.UID == uid && pod.Serving() {
 		err := h.stamp(ctx, pod)
 		switch {
@@ -107,7 +122,7 @@ func (h *EvictionHandler) awaitClearance(ctx context.Context, pod, seen *pods.Po
 			return false, err
 		case pod.Cleared():
 			return true, nil
-		case !h.awaitChange(pod, seen, patience):
+		case !waits || !h.awaitChange(pod, seen, patience):
 			return false, nil
 		}
 		seen = h.Pods.Get(pod.Namespace, pod.Name)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -62,7 +63,7 @@ func newRace(t *testing.T, annotations map[string]string) *race {
 			return err
 		},
 	})
-	r.handler = &EvictionHandler{Pods: r, Client: watched, Direct: watched, Now: time.Now, Drains: func(context.Context, *pods.Pod) *v1alpha1.Status {
+	r.handler = &EvictionHandler{Pods: r, Client: watched, Direct: watched, Now: time.Now, Patience: ClearanceWait, Drains: func(context.Context, *pods.Pod) *v1alpha1.Status {
 		return &v1alpha1.Status{Waiting: []v1alpha1.Note{{Replica: "db-10", Message: "another's wait"}, {Replica: "db-1", Message: "its own wait"}}}
 	}}
 	return r
@@ -121,11 +122,24 @@ func TestARetryWritesNothingAndHearsItsOwnReplicasWait(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstRequestIsHeldOpen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRace(t, nil)
+		for i, want := range []time.Duration{ClearanceWait, 0, 0, 0, 0} {
+			began := time.Now()
+			if r.expect("its own wait"); time.Since(began) != want {
+				t.Errorf("request %d is held for %s of virtual time, want %s", i+1, time.Since(began), want)
+			}
+			r.cached = pods.Digest(r.stored())
+			time.Sleep(5 * time.Second)
+		}
+	})
+}
+
 func TestAClearanceGivenJustAfterTheReadIsUsed(t *testing.T) {
 	t.Parallel()
-	now := time.Now().UTC().Format(time.RFC3339)
-	r := newRace(t, map[string]string{v1alpha1.AnnotationEvictionRequested: now, v1alpha1.AnnotationEvictionRetried: now})
-	r.afterRead = func() { r.change(func(pod *corev1.Pod) { pod.Annotations[v1alpha1.AnnotationCleared] = "first" }) }
+	r := newRace(t, nil)
+	r.afterRead = func() { r.change(func(pod *corev1.Pod) { pod.Annotations = clearance() }) }
 	if r.expect(""); r.stored().Annotations[v1alpha1.AnnotationClearanceUsed] == "" {
 		t.Error("the clearance is not marked as used")
 	}

@@ -1,13 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
@@ -109,20 +109,18 @@ func (r *round) send(ctx context.Context, writes []write) {
 	for i := range writes {
 		classes[writes[i].class] = append(classes[writes[i].class], &writes[i])
 	}
-	var running sync.WaitGroup
-	for _, class := range classes {
-		running.Go(func() {
-			widest := func() int { return r.traffic.width(r.tracker, len(class)) }
-			slowStart(r.retries.due(class, r.Now()), r.retries.window(class[0]), widest, func(w *write) bool {
-				r.traffic.note(r.tracker)
-				err := w.do(ctx)
-				r.retries.note(w, err, r.Cluster)
-				w.done = err == nil
-				return w.done
-			})
+	_ = Each(r.writer, slices.Sorted(maps.Keys(classes)), func(name string) error { // each write notes its own failure
+		class := classes[name]
+		widest := func() int { return r.traffic.width(r.tracker, len(class)) }
+		slowStart(r.Process, r.retries.due(class, r.Now()), r.retries.window(class[0]), widest, func(w *write) bool {
+			r.traffic.note(r.tracker)
+			err := w.do(ctx)
+			r.retries.note(w, err, r.Cluster)
+			w.done = err == nil
+			return w.done
 		})
-	}
-	running.Wait()
+		return nil
+	})
 }
 
 // settle notes what has become of writes that were sent, and returns the workloads with one that is not done.
@@ -148,12 +146,13 @@ func (r *round) settle(writes []write, began time.Time) map[*workloadPlan]bool {
 
 // slowStart keeps window writes in flight. Each success widens the window by one and each failure narrows it,
 // so from a window of one a template that the server refuses costs one request, not a hundred.
-func slowStart(writes []*write, window int, widest func() int, succeeds func(*write) bool) {
+func slowStart(process Process, writes []*write, window int, widest func() int, succeeds func(*write) bool) {
 	window = min(window, widest())
-	outcomes := make(chan bool)
+	outcomes := make(chan bool, maxWrites)
 	for inFlight := 0; ; inFlight-- {
 		for ; inFlight < window && len(writes) > 0; inFlight++ {
-			go func(w *write) { outcomes <- succeeds(w) }(writes[0])
+			w := writes[0]
+			process.Go(func() { outcomes <- succeeds(w) })
 			writes = writes[1:]
 		}
 		if inFlight == 0 {
@@ -168,14 +167,19 @@ func slowStart(writes []*write, window int, widest func() int, succeeds func(*wr
 }
 
 // Each does one thing to each part of a replica, side by side, and returns the first error.
-func Each[T any](all []T, do func(T) error) error {
+func Each[T any](w *Writer, all []T, do func(T) error) error {
 	if len(all) == 1 {
 		return do(all[0])
 	}
-	var group errgroup.Group
-	group.SetLimit(maxWrites)
-	for _, one := range all {
-		group.Go(func() error { return do(one) })
+	var running sync.WaitGroup
+	failures := make([]error, len(all))
+	for i, one := range all {
+		running.Add(1)
+		w.cluster.Process.Go(func() {
+			defer running.Done()
+			failures[i] = do(one)
+		})
 	}
-	return group.Wait()
+	running.Wait()
+	return cmp.Or(failures...)
 }

@@ -25,7 +25,7 @@ func creates(count int) []*write {
 
 func TestSlowStartSpendsOneRequestOnARefusal(t *testing.T) {
 	var sent atomic.Int32
-	slowStart(creates(100), 1, func() int { return 8 }, func(*write) bool { sent.Add(1); return false })
+	slowStart(RealProcess{}, creates(100), 1, func() int { return 8 }, func(*write) bool { sent.Add(1); return false })
 	if sent.Load() != 1 {
 		t.Errorf("sent %d requests, want 1", sent.Load())
 	}
@@ -35,7 +35,7 @@ func TestSlowStartWidensToItsBoundAndSendsAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		perRound := make([]atomic.Int32, 12)
 		began := time.Now()
-		slowStart(creates(50), 1, func() int { return 8 }, func(*write) bool {
+		slowStart(RealProcess{}, creates(50), 1, func() int { return 8 }, func(*write) bool {
 			perRound[time.Since(began)/time.Second].Add(1)
 			time.Sleep(time.Second)
 			return true

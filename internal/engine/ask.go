@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -31,10 +30,10 @@ func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
 			continue
 		}
 		if lane, free := answers.begin(q); free {
-			go func() {
+			r.Process.Go(func() {
 				answers.end(lane, q, asker.answer(r.life, q))
 				r.wake(r.key)
-			}()
+			})
 		}
 	}
 }
@@ -63,13 +62,13 @@ func (a *asker) answer(ctx context.Context, q plan.Question) *plan.Answer {
 	var err error
 	if isDryRun(q) {
 		if err = a.tryTemplate(ctx, q.Name); errors.Is(err, errNoVerdict) {
-			time.Sleep(a.RetryMax)
+			a.Process.Sleep(a.RetryMax)
 			return nil
 		}
 	} else {
-		began := time.Now()
+		began := a.Process.Now()
 		err = a.probe(ctx, q, answer)
-		metrics.Probe(string(q.Kind), time.Since(began), err)
+		metrics.Probe(string(q.Kind), a.Process.Now().Sub(began), err)
 	}
 	if answer.At = a.Now(); err != nil {
 		answer.Failure = err.Error()

@@ -5,59 +5,31 @@ package engine
 import (
 	"context"
 	"errors"
-	"reflect"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
-	"changeover.dev/changeover/internal/probe"
 )
 
-// Cluster is what the engines of all kinds share.
-type Cluster struct {
-	Client         client.Client
-	Cached, Direct client.Reader
-	// Core is a client of the core API group.
-	Core   rest.Interface
-	Pods   *pods.Cache
-	Prober *probe.Prober
-	Events events.EventRecorder
-	// Now tells the API server's time.
-	Now func() time.Time
-	// Fence returns an error where this process may no longer write.
-	Fence func() error
-	// Called returns nil once the API server calls the chosen webhooks for a namespace.
-	Called func(ctx context.Context, namespace string, evictions, podCreates bool) error
-
-	Workers int
-	// Resync is how often an object at rest is read afresh.
-	Resync time.Duration
-	// A refused write is tried again after RetryBase, doubling up to RetryMax.
-	RetryBase, RetryMax time.Duration
-
-	// engines are by the type of their objects.
-	engines map[reflect.Type]*engine
-	traffic traffic
-}
-
-// engine reconciles the objects of one kind.
-type engine struct {
+// Engine reconciles the objects of one kind.
+type Engine struct {
 	*Cluster
 	adapter  Adapter
 	trackers *trackers
-	// wake queues an object.
-	wake func(client.ObjectKey)
+	wake     func(client.ObjectKey)
+}
+
+// New returns an engine. wake queues an object for Reconcile, as the caller must also do when the object itself changes.
+func New(cluster *Cluster, adapter Adapter, wake func(client.ObjectKey)) *Engine {
+	return &Engine{Cluster: cluster, adapter: adapter, trackers: newTrackers(), wake: wake}
 }
 
 // round is one pass over an object.
 type round struct {
-	*engine
+	*Engine
 	*tracker
 	now    time.Time
 	object client.Object
@@ -77,7 +49,7 @@ type workloadPlan struct {
 }
 
 // Reconcile makes one pass over an object.
-func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+func (e *Engine) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	t := e.trackers.of(request.NamespacedName, e.Cluster)
 	delay, afresh := t.readiness()
 	if delay > 0 {
@@ -109,7 +81,7 @@ func (e *engine) Reconcile(ctx context.Context, request reconcile.Request) (reco
 
 var errGone = errors.New("the object is gone")
 
-func (e *engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*round, error) {
+func (e *Engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*round, error) {
 	if afresh {
 		t.beginAudit()
 	}
@@ -126,13 +98,13 @@ func (e *engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*
 	return r, nil
 }
 
-func (e *engine) observe(ctx context.Context, t *tracker, afresh bool) (*round, error) {
+func (e *Engine) observe(ctx context.Context, t *tracker, afresh bool) (*round, error) {
 	select {
 	case <-t.stirred: // this view will show it
 	default:
 	}
-	r := &round{engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
-	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger, suspect: e.suspect}
+	r := &round{Engine: e, tracker: t, now: e.Now(), object: e.adapter.New(), live: afresh}
+	reader := &Reader{Now: r.now, Cached: e.Cached, Direct: e.Direct, pods: e.Pods, live: afresh, ledger: t.ledger}
 	err := reader.Get(ctx, r.key, r.object)
 	if apierrors.IsNotFound(err) || err == nil && r.object.GetDeletionTimestamp() != nil {
 		return nil, errGone
@@ -150,6 +122,9 @@ func (r *round) plan() {
 	for _, w := range r.view.Workloads {
 		w.Snapshot.Answers = r.workload(w.Name).answers.known(w, r.now)
 		p := &workloadPlan{Workload: w, Plan: plan.Next(&w.Snapshot, r.now)}
+		if r.Planned != nil {
+			r.Planned(w, &p.Plan)
+		}
 		if w.Chores != nil {
 			p.before, p.after = w.Chores(&p.Plan)
 		}
@@ -179,7 +154,7 @@ func (r *round) wakeAt(moments ...time.Time) {
 }
 
 func (r *round) untilNext() time.Duration {
-	delay := time.Until(r.nextAudit())
+	delay := r.nextAudit().Sub(r.Process.Now())
 	if !r.due.IsZero() {
 		delay = min(delay, r.due.Sub(r.Now()))
 	}

@@ -19,7 +19,8 @@ import (
 // Entries settle by a look at the cache, not by events, so a lost event strands nothing.
 type ledger struct {
 	cache client.Reader
-	pods  *pods.Cache
+	pods  PodCache
+	now   func() time.Time
 
 	mu      sync.Mutex
 	entries []func() bool
@@ -59,7 +60,7 @@ func blank(object client.Object) client.Object {
 func (l *ledger) expect(shown func() bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries, l.since = append(l.entries, shown), time.Now()
+	l.entries, l.since = append(l.entries, shown), l.now()
 }
 
 // expectVersion waits for a version of an object. Once the cache has known the object, its absence is later still.
@@ -91,8 +92,8 @@ func (l *ledger) expectChange(find lookup, from string) {
 	})
 }
 
-// expectDifferences makes the cache catch up with a live read, and returns what it has wrong. It must have been read first.
-func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T) lookup) (wrong []T) {
+// expectDifferences makes the cache catch up with a live read. The cache must have been read first.
+func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T) lookup) {
 	stale := make(map[types.UID]T, len(cached))
 	for _, object := range cached {
 		stale[object.GetUID()] = object
@@ -100,15 +101,12 @@ func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T
 	for _, object := range live {
 		if known, found := stale[object.GetUID()]; !found || known.GetResourceVersion() != object.GetResourceVersion() {
 			l.expectVersion(find(object), object)
-			wrong = append(wrong, object)
 		}
 		delete(stale, object.GetUID())
 	}
 	for _, object := range stale {
 		l.expectChange(find(object), object.GetResourceVersion())
-		wrong = append(wrong, object)
 	}
-	return wrong
 }
 
 // owed reports whether the cache is behind, and for how long it has been.
@@ -116,7 +114,7 @@ func (l *ledger) owed() (bool, time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.entries = slices.DeleteFunc(l.entries, func(shown func() bool) bool { return shown() })
-	return len(l.entries) > 0, time.Since(l.since)
+	return len(l.entries) > 0, l.now().Sub(l.since)
 }
 
 // reset begins a live read, which replaces all that was expected.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -39,7 +40,7 @@ func TestTheLedgerSettlesByLookingAtTheCache(t *testing.T) {
 		"a live read without a cached pod":   {version("a", "9"), version("a", "9"), liveRead(), true},
 		"that pod leaving the cache":         {version("a", "9"), nil, liveRead(), false},
 	} {
-		l, cached := &ledger{}, c.before
+		l, cached := &ledger{now: time.Now}, c.before
 		c.expect(l, func() metav1.Object { return cached })
 		cached = c.after
 		if owed, _ := l.owed(); owed != c.owed {

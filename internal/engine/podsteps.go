@@ -16,7 +16,7 @@ import (
 func (r *round) actOnPod(ctx context.Context, w *Workload, action plan.Action, pod *pods.Pod) error {
 	switch action {
 	case plan.Remove:
-		return r.writer.DeletePod(ctx, pod)
+		return r.writer.Delete(ctx, pod.Stub())
 	case plan.Evict:
 		return r.writer.evict(ctx, pod)
 	case plan.Ungate:
@@ -55,7 +55,7 @@ func (w *Writer) WholePod(ctx context.Context, pod *pods.Pod) (*corev1.Pod, erro
 
 // actOnPods does the steps that are the same for every kind.
 func (r *round) actOnPods(ctx context.Context, w *Workload, action plan.Action, all []*pods.Pod) error {
-	return Each(all, func(pod *pods.Pod) error {
+	return Each(r.writer, all, func(pod *pods.Pod) error {
 		if pod.Terminating() {
 			return nil
 		}

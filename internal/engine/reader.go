@@ -38,12 +38,10 @@ type Reader struct {
 	// Cached is for what may lag without harm, and Direct for what no cache holds.
 	Cached, Direct client.Reader
 
-	pods *pods.Cache
+	pods PodCache
 	live bool
 	// ledger hears, in a live read, of all that the cache has yet to learn.
 	ledger *ledger
-	// suspect hears of each listed object that the cache has wrong.
-	suspect func(client.Object)
 
 	ctx     context.Context
 	nodes   map[string]*corev1.Node
@@ -119,9 +117,7 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, q Query) erro
 		return err
 	}
 	if r.ledger != nil {
-		for _, object := range expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.object) {
-			r.suspect(object)
-		}
+		expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.object)
 	}
 	return nil
 }

@@ -21,13 +21,13 @@ func (r *round) takeSteps(ctx context.Context, writes []write) {
 		writes []write
 		began  time.Time
 	}
-	finished, underWay := make(chan batch), 0
+	finished, underWay := make(chan batch, maxRefill), 0
 	begin := func(b batch) {
 		underWay++
-		go func() {
+		r.Process.Go(func() {
 			r.send(ctx, b.writes)
 			finished <- b
-		}()
+		})
 	}
 	var sent []plan.Step
 	var stirred <-chan struct{}
@@ -51,7 +51,7 @@ func (r *round) takeSteps(ctx context.Context, writes []write) {
 
 // planAgain returns a round whose one plan has only the steps that may join those sent, or nil where there are none.
 func (r *round) planAgain(ctx context.Context, sent []plan.Step) *round {
-	if r.ledger.doubted() || time.Now().Before(r.restUntil) {
+	if r.ledger.doubted() || r.Process.Now().Before(r.restUntil) {
 		return nil
 	}
 	later, err := r.observe(ctx, r.tracker, false)

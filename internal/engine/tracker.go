@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"hash/crc32"
 	"maps"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,8 +12,6 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/metrics"
@@ -39,6 +39,9 @@ type tracker struct {
 	uid        types.UID
 	generation int64
 	resync     time.Duration
+	now        func() time.Time
+	// spread is a fraction that differs between objects, so that their live reads do not all come at once.
+	spread float64
 
 	rereads   *rereads
 	ledger    *ledger
@@ -58,8 +61,6 @@ type tracker struct {
 	audited, auditPutOff time.Time
 	auditInterval        time.Duration
 	atRest               bool
-	// suspected says that another object's live read has found the cache wrong about this one.
-	suspected atomic.Bool
 	// follows says that the object rolls out after another.
 	follows atomic.Bool
 }
@@ -71,7 +72,7 @@ type workloadTracker struct {
 
 // rereads rations the live reads that only make up for a late or lost event. Without one, nothing is unsafe.
 type rereads struct {
-	late, audits flowcontrol.PassiveRateLimiter
+	late, audits *rate.Limiter
 }
 
 type trackers struct {
@@ -82,9 +83,7 @@ type trackers struct {
 }
 
 func newTrackers() *trackers {
-	ration := func() flowcontrol.PassiveRateLimiter {
-		return flowcontrol.NewTokenBucketPassiveRateLimiter(rereadRate, rereadBurst)
-	}
+	ration := func() *rate.Limiter { return rate.NewLimiter(rereadRate, rereadBurst) }
 	return &trackers{
 		rereads: rereads{late: ration(), audits: ration()}, statuses: rate.NewLimiter(routineRate, routineBurst),
 		all: map[client.ObjectKey]*tracker{},
@@ -96,9 +95,10 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 	defer ts.mu.Unlock()
 	t := ts.all[key]
 	if t == nil {
+		now, spread := cluster.Process.Now, float64(crc32.ChecksumIEEE([]byte(key.String())))/math.MaxUint32
 		t = &tracker{
-			key: key, resync: wait.Jitter(cluster.Resync, 0.2), born: time.Now(), audited: time.Now(), auditInterval: firstAudit,
-			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods}, workloads: map[string]*workloadTracker{},
+			key: key, now: now, spread: spread, resync: time.Duration(float64(cluster.Resync) * (1 + spread/5)), born: now(), audited: now(), auditInterval: firstAudit,
+			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods, now: now}, workloads: map[string]*workloadTracker{},
 			pacing: pacing{ration: ts.statuses},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
@@ -125,7 +125,7 @@ func (ts *trackers) in(namespace string) []*tracker {
 	return slices.DeleteFunc(slices.Collect(maps.Values(ts.all)), func(t *tracker) bool { return t.key.Namespace != namespace })
 }
 
-func (e *engine) forget(t *tracker) {
+func (e *Engine) forget(t *tracker) {
 	t.end()
 	metrics.Forget(metrics.Key{Kind: e.adapter.Kind(), Namespace: t.key.Namespace, Name: t.key.Name})
 	e.trackers.mu.Lock()
@@ -160,20 +160,20 @@ func (t *tracker) follow(object client.Object, view *View) {
 
 // readiness says how long to wait before the next pass, or else whether that must read the API server.
 func (t *tracker) readiness() (delay time.Duration, afresh bool) {
-	if rest := time.Until(t.restUntil); rest > 0 {
+	if rest := t.restUntil.Sub(t.now()); rest > 0 {
 		return rest, false
 	}
 	switch owed, age := t.ledger.owed(); {
-	case owed && age >= cachePatience && t.rereads.late.TryAccept():
+	case owed && age >= cachePatience && t.rereads.late.AllowN(t.now(), 1):
 		return 0, true
 	case owed:
 		return min(max(age/2, 5*time.Millisecond), cachePatience), false // the event usually comes sooner
-	case time.Now().Before(t.nextAudit()):
+	case t.now().Before(t.nextAudit()):
 		return 0, false
-	case t.rereads.audits.TryAccept():
+	case t.rereads.audits.AllowN(t.now(), 1):
 		return 0, true
 	default:
-		t.auditPutOff = time.Now().Add(wait.Jitter(firstAudit, 1))
+		t.auditPutOff = t.now().Add(time.Duration(float64(firstAudit) * (1 + t.spread)))
 		return 0, false
 	}
 }
@@ -186,26 +186,23 @@ func (t *tracker) restAfter(view *View) {
 		}
 	}
 	if rest >= minRest {
-		t.restUntil = time.Now().Add(rest)
+		t.restUntil = t.now().Add(rest)
 	}
 }
 
 func (t *tracker) beginAudit() {
 	t.ledger.reset()
-	t.suspected.Store(false)
-	t.audited, t.auditInterval = time.Now(), min(2*t.auditInterval, t.resync)
+	t.audited, t.auditInterval = t.now(), min(2*t.auditInterval, t.resync)
 }
 
 // moved notes that work goes on, which shows that events arrive.
 func (t *tracker) moved() {
-	t.audited, t.auditInterval, t.pacing.waiting = time.Now(), firstAudit, nil
+	t.audited, t.auditInterval, t.pacing.waiting = t.now(), firstAudit, nil
 }
 
 func (t *tracker) nextAudit() time.Time {
 	due := t.audited.Add(min(t.auditInterval, t.resync))
-	if t.suspected.Load() {
-		due = t.audited
-	} else if t.atRest {
+	if t.atRest {
 		due = t.audited.Add(t.resync)
 	}
 	return latest(due, t.auditPutOff)

@@ -12,7 +12,7 @@ import (
 func TestManyObjectsShareTheirLiveReads(t *testing.T) {
 	for name, late := range map[string]bool{"a late cache": true, "work that stands still": false} {
 		synctest.Test(t, func(t *testing.T) {
-			ts, cluster := newTrackers(), &Cluster{Resync: time.Hour}
+			ts, cluster := newTrackers(), &Cluster{Resync: time.Hour, Process: RealProcess{}}
 			unread := map[*tracker]bool{}
 			for i := range 100 {
 				one := ts.of(client.ObjectKey{Name: strconv.Itoa(i)}, cluster)

@@ -29,7 +29,7 @@ func (tr *traffic) note(t *tracker) {
 	if tr.latest != t {
 		tr.latest, tr.prevAt = t, tr.latestAt
 	}
-	tr.latestAt = time.Now()
+	tr.latestAt = t.now()
 }
 
 // width is how many writes of a batch an object may have in flight now.
@@ -43,7 +43,7 @@ func (tr *traffic) width(t *tracker, batch int) int {
 	switch {
 	case batch <= maxWrites:
 		return maxWrites
-	case time.Since(other) < trafficMemory:
+	case t.now().Sub(other) < trafficMemory:
 		return sharedWrites
 	default:
 		return min(max(batch/bulkTrips, sharedWrites), bulkWrites)

@@ -8,7 +8,7 @@ import (
 
 func TestALargeBatchMakesWayWhileAnotherObjectWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		tr, large, small := &traffic{}, &tracker{}, &tracker{}
+		tr, large, small := &traffic{}, &tracker{now: time.Now}, &tracker{now: time.Now}
 		want := func(when string, width int) {
 			if got := tr.width(large, 400); got != width || tr.width(small, 2) != maxWrites {
 				t.Errorf("%s the widths are %d and %d, want %d and %d", when, got, tr.width(small, 2), width, maxWrites)

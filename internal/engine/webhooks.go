@@ -32,7 +32,7 @@ func (r *round) awaitWebhooks() {
 	}
 	if err := r.prove(evictions, podCreates); err != nil {
 		r.view.Waits = append(r.view.Waits, plan.Wait{Reason: plan.WebhookPending, Message: err.Error()})
-		r.wakeAt(r.now.Add(min(proofRetry+time.Since(r.born)/10, r.RetryMax)))
+		r.wakeAt(r.now.Add(min(proofRetry+r.Process.Now().Sub(r.born)/10, r.RetryMax)))
 	}
 }
 
@@ -47,7 +47,7 @@ func (r *round) prove(evictions, podCreates bool) error {
 	p.mu.Unlock()
 
 	if idle {
-		go func() {
+		r.Process.Go(func() {
 			err := r.Called(r.life, r.key.Namespace, evictions, podCreates)
 			p.mu.Lock()
 			turned := p.known && (p.err == nil) != (err == nil)
@@ -56,7 +56,7 @@ func (r *round) prove(evictions, podCreates bool) error {
 			if close(done); turned {
 				r.wake(r.key)
 			}
-		}()
+		})
 		select {
 		case <-done:
 		case <-time.After(patience):

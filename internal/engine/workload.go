@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"sigs.k8s.io/controller-runtime/pkg/builder"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -24,10 +24,10 @@ type Adapter interface {
 	Status(object client.Object) *v1alpha1.Status
 	// Observe only reads. An error that is a *plan.Wait goes to status.
 	Observe(ctx context.Context, r *Reader, object client.Object) (*View, error)
-	// Concerned names the objects of the pod's namespace that must hear of a change to it.
-	Concerned(ctx context.Context, cache client.Reader, pod *pods.Pod) []string
-	// Watch adds what else wakes the kind's objects.
-	Watch(b *builder.Builder, cache client.Reader)
+	// Concerned names the objects that must hear of a change to another of their namespace. A pod comes as a *pods.Pod.
+	Concerned(ctx context.Context, cache client.Reader, changed metav1.Object) []string
+	// Drains returns the status of the object that schedules a pod's evictions, or nil where none of this kind does.
+	Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status
 }
 
 // View is one object as its adapter sees it.

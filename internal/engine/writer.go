@@ -7,9 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -75,7 +73,7 @@ func (w *Writer) store(ctx context.Context, object client.Object, request func(c
 
 // Create creates an object.
 func (w *Writer) Create(ctx context.Context, object client.Object) error {
-	return w.store(ctx, object, func(ctx context.Context) error { return w.cluster.Client.Create(ctx, object) })
+	return w.store(ctx, object, func(ctx context.Context) error { return w.cluster.API.Create(ctx, object) })
 }
 
 // TryCreate creates nothing, and returns why the API server would refuse the object.
@@ -83,7 +81,7 @@ func (w *Writer) Create(ctx context.Context, object client.Object) error {
 func (w *Writer) TryCreate(ctx context.Context, object client.Object) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	if err := w.cluster.Client.Create(ctx, object, client.DryRunAll); !overQuota(err) && !apierrors.IsAlreadyExists(err) {
+	if err := w.cluster.API.Create(ctx, object, client.DryRunAll); !overQuota(err) && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	return nil
@@ -91,7 +89,7 @@ func (w *Writer) TryCreate(ctx context.Context, object client.Object) error {
 
 // TryClaims does so for a claim of each template.
 func (w *Writer) TryClaims(ctx context.Context, templates []v1alpha1.ClaimTemplate, build func(*v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error)) error {
-	return Each(templates, func(template v1alpha1.ClaimTemplate) error {
+	return Each(w, templates, func(template v1alpha1.ClaimTemplate) error {
 		claim, err := build(&template)
 		if err != nil {
 			return err
@@ -103,7 +101,7 @@ func (w *Writer) TryClaims(ctx context.Context, templates []v1alpha1.ClaimTempla
 // Patch patches an object, which is left as it is.
 func (w *Writer) Patch(ctx context.Context, object client.Object, patch client.Patch) error {
 	target := named(object)
-	return w.store(ctx, target, func(ctx context.Context) error { return w.cluster.Client.Patch(ctx, target, patch) })
+	return w.store(ctx, target, func(ctx context.Context) error { return w.cluster.API.Patch(ctx, target, patch) })
 }
 
 // Merge applies a JSON merge patch.
@@ -128,12 +126,12 @@ func (w *Writer) tryEdit(ctx context.Context, edit *pods.Edit) (*corev1.Pod, err
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	pod := edit.Stub()
-	return pod, w.cluster.Client.Patch(ctx, pod, edit.Patch(), client.DryRunAll)
+	return pod, w.cluster.API.Patch(ctx, pod, edit.Patch(), client.DryRunAll)
 }
 
 func (w *Writer) patchPodPart(ctx context.Context, pod *pods.Pod, part string, patch client.Patch) error {
 	target := pod.Stub()
-	return w.store(ctx, target, func(ctx context.Context) error { return w.cluster.Client.SubResource(part).Patch(ctx, target, patch) })
+	return w.store(ctx, target, func(ctx context.Context) error { return w.cluster.API.PatchPod(ctx, target, part, patch) })
 }
 
 // updateStatus fails if the object has changed since it was read. That changed nothing and needs no live read:
@@ -142,7 +140,7 @@ func (w *Writer) updateStatus(ctx context.Context, object client.Object) error {
 	read := object.GetResourceVersion()
 	var conflict error
 	err := w.send(ctx, func(ctx context.Context) error {
-		err := w.cluster.Client.Status().Update(ctx, object)
+		err := w.cluster.API.UpdateStatus(ctx, object)
 		if apierrors.IsConflict(err) {
 			conflict, err = err, nil
 		}
@@ -158,46 +156,26 @@ func (w *Writer) updateStatus(ctx context.Context, object client.Object) error {
 
 // Delete deletes an object, and never a successor of the same name.
 func (w *Writer) Delete(ctx context.Context, object client.Object) error {
-	return w.remove(ctx, object, func(ctx context.Context, only *metav1.Preconditions) error {
-		return w.cluster.Client.Delete(ctx, named(object), client.Preconditions(*only))
-	})
+	return w.remove(ctx, object, func(ctx context.Context) error { return w.cluster.API.Delete(ctx, named(object)) })
 }
 
-// DeletePod is Delete without controller-runtime's turning the reply into JSON and back, which is most of its cost.
-func (w *Writer) DeletePod(ctx context.Context, pod *pods.Pod) error {
-	return w.remove(ctx, pod.Stub(), func(ctx context.Context, only *metav1.Preconditions) error {
-		return w.cluster.Core.Delete().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
-			Body(&metav1.DeleteOptions{Preconditions: only}).Do(ctx).Error()
-	})
-}
-
-// evict asks once. The client would otherwise sleep through a PDB's Retry-After, and hold a worker for 10 s.
 func (w *Writer) evict(ctx context.Context, pod *pods.Pod) error {
-	return w.remove(ctx, pod.Stub(), func(ctx context.Context, only *metav1.Preconditions) error {
-		eviction := &policyv1.Eviction{
-			ObjectMeta:    metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace},
-			DeleteOptions: &metav1.DeleteOptions{Preconditions: only},
-		}
-		return w.cluster.Core.Post().Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
-			MaxRetries(0).Body(eviction).Do(ctx).Error()
-	})
+	return w.remove(ctx, pod.Stub(), func(ctx context.Context) error { return w.cluster.API.Evict(ctx, pod.Stub()) })
 }
 
-func (w *Writer) remove(ctx context.Context, object client.Object, request func(context.Context, *metav1.Preconditions) error) error {
-	uid := object.GetUID()
-	err := w.send(ctx, func(ctx context.Context) error {
-		return client.IgnoreNotFound(request(ctx, &metav1.Preconditions{UID: &uid}))
-	})
+func (w *Writer) remove(ctx context.Context, object client.Object, request func(context.Context) error) error {
+	err := w.send(ctx, func(ctx context.Context) error { return client.IgnoreNotFound(request(ctx)) })
 	if err == nil {
-		w.ledger.expectDeleted(w.find(object), uid)
+		w.ledger.expectDeleted(w.find(object), object.GetUID())
 	}
 	return err
 }
 
-// named returns an object with only a name, since a reply overwrites what it is given and listed objects are shared.
+// named returns an object with only a name and a UID, since a reply overwrites what it is given and listed objects are shared.
 func named(object client.Object) client.Object {
 	stub := blank(object)
 	stub.SetNamespace(object.GetNamespace())
 	stub.SetName(object.GetName())
+	stub.SetUID(object.GetUID())
 	return stub
 }

@@ -78,7 +78,7 @@ func (o *observation) deleteClaims(ctx context.Context, w *engine.Writer, p *par
 	if err != nil {
 		return err
 	}
-	return engine.Each(claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) })
+	return engine.Each(w, claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) })
 }
 
 // disownClaims applies whenDeleted: Retain to the claims of groups that have been scaled away, which no PodSet looks after.

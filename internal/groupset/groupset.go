@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -33,15 +32,11 @@ func (Adapter) Status(object client.Object) *v1alpha1.Status {
 	return &object.(*v1alpha1.GroupSet).Status.Status
 }
 
-func (Adapter) Concerned(_ context.Context, _ client.Reader, pod *pods.Pod) []string {
-	if name := pod.Labels[v1alpha1.LabelGroupSet]; name != "" && pod.Owner.Kind == v1alpha1.KindPodSet {
+func (Adapter) Concerned(_ context.Context, _ client.Reader, changed metav1.Object) []string {
+	if name := changed.GetLabels()[v1alpha1.LabelGroupSet]; name != "" {
 		return []string{name}
 	}
 	return nil
-}
-
-func (Adapter) Watch(b *builder.Builder, _ client.Reader) {
-	b.Owns(&v1alpha1.PodSet{}).Owns(&appsv1.ControllerRevision{})
 }
 
 // Drains returns the status of the GroupSet that schedules a pod's evictions, or nil where none does.

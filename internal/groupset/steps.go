@@ -45,7 +45,7 @@ func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.
 }
 
 func (o *observation) start(ctx context.Context, w *engine.Writer, g *group) error {
-	return engine.Each(g.startable, func(role revision.Role) error {
+	return engine.Each(w, g.startable, func(role revision.Role) error {
 		p := g.part(role.Name)
 		if p != nil && !p.fits(&role) {
 			return w.Delete(ctx, p.PodSet)
@@ -107,7 +107,7 @@ func (o *observation) stop(ctx context.Context, w *engine.Writer, step plan.Step
 		}
 		next.previous = g.revision
 	}
-	return engine.Each(g.parts, func(p *part) error {
+	return engine.Each(w, g.parts, func(p *part) error {
 		switch role := (revision.Group{Roles: next.startable}).Role(p.role); {
 		case p.told.Stopped:
 			return nil
@@ -128,7 +128,7 @@ func (o *observation) withdraw(ctx context.Context, w *engine.Writer, step plan.
 }
 
 func (o *observation) setGranted(ctx context.Context, w *engine.Writer, step plan.Step, chosen func(*part) bool, value any) error {
-	return engine.Each(o.groups[step.Ordinal].parts, func(p *part) error {
+	return engine.Each(w, o.groups[step.Ordinal].parts, func(p *part) error {
 		if !chosen(p) {
 			return nil
 		}
@@ -142,7 +142,7 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 	if err != nil {
 		return err
 	}
-	return engine.Each(content.Roles, func(role revision.Role) error {
+	return engine.Each(w, content.Roles, func(role revision.Role) error {
 		t, err := role.Decode()
 		if err != nil {
 			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
@@ -154,6 +154,6 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 		if err := w.TryClaims(ctx, o.replicaSpec(&role, nil).VolumeClaimTemplates, claim); err != nil {
 			return err
 		}
-		return engine.Each(t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
+		return engine.Each(w, t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
 	})
 }

@@ -71,13 +71,19 @@ func prepareCache(ctx context.Context, c cache.Cache) error {
 			return err
 		}
 	}
-	for _, read := range []client.Object{
-		&v1alpha1.GroupSet{}, &v1alpha1.RolloutPolicy{}, &appsv1.Deployment{}, &appsv1.StatefulSet{},
-		&corev1.Node{}, &corev1.PersistentVolumeClaim{}, &corev1.ResourceQuota{}, &policyv1.PodDisruptionBudget{},
-	} {
+	for _, read := range cachedKinds() {
 		if _, err := c.GetInformer(ctx, read); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// cachedKinds returns an object of each kind that the engines read from the cache, pods aside.
+func cachedKinds() []client.Object {
+	return []client.Object{
+		&v1alpha1.PodSet{}, &v1alpha1.GroupSet{}, &v1alpha1.RolloutPolicy{},
+		&appsv1.Deployment{}, &appsv1.StatefulSet{}, &appsv1.ReplicaSet{}, &appsv1.ControllerRevision{},
+		&corev1.Node{}, &corev1.Service{}, &corev1.PersistentVolumeClaim{}, &corev1.ResourceQuota{}, &policyv1.PodDisruptionBudget{},
+	}
 }

@@ -12,7 +12,6 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
@@ -27,13 +26,7 @@ import (
 	"changeover.dev/changeover/internal/probe"
 )
 
-// kind is an adapter whose pods' evictions can be scheduled.
-type kind interface {
-	engine.Adapter
-	Drains(ctx context.Context, cache client.Reader, pod *pods.Pod) *v1alpha1.Status
-}
-
-var kinds = []kind{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
+var adapters = []engine.Adapter{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
 
 // Run runs the operator until the context ends.
 func Run(ctx context.Context, o Options) error {
@@ -63,19 +56,19 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := o.connect(ctx, mgr, clock, fence)
+	cluster, podCache, err := o.connect(ctx, mgr, clock, fence)
 	if err != nil {
 		return err
 	}
 	if err := o.serveWebhooks(mgr, cluster); err != nil {
 		return err
 	}
-	for _, k := range kinds {
-		if err := engine.Setup(mgr, cluster, k); err != nil {
+	for _, k := range adapters {
+		if err := o.runEngine(mgr, cluster, podCache, k); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(policy.SetupSweeper(mgr, cluster), reportHealth(mgr, cluster.Pods), mgr.Add(newThrift())); err != nil {
+	if err := errors.Join(policy.SetupSweeper(mgr, cluster, podCache), reportHealth(mgr, podCache), mgr.Add(newThrift())); err != nil {
 		return err
 	}
 	return explainEnd(mgr.Start(ctx))
@@ -95,26 +88,26 @@ func (o *Options) restConfig(clock *serverClock) (*rest.Config, error) {
 	return config, nil
 }
 
-func (o *Options) connect(ctx context.Context, mgr manager.Manager, clock *serverClock, fence func() error) (*engine.Cluster, error) {
+func (o *Options) connect(ctx context.Context, mgr manager.Manager, clock *serverClock, fence func() error) (*engine.Cluster, *pods.Cache, error) {
 	if err := prepareCache(ctx, mgr.GetCache()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, err := corev1client.NewForConfigAndClient(config, mgr.GetHTTPClient())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	podCache, err := pods.NewCache(core.RESTClient(), o.Namespaces)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	return &engine.Cluster{
-		Client: mgr.GetClient(), Cached: mgr.GetCache(), Direct: mgr.GetAPIReader(), Core: core.RESTClient(), Pods: podCache,
+		API: apiServer{mgr.GetClient(), core.RESTClient()}, Cached: mgr.GetCache(), Direct: mgr.GetAPIReader(), Pods: podCache,
 		Prober: probe.New(mgr.GetAPIReader(), o.AllowHostNetworkProbes), Events: mgr.GetEventRecorder("changeover"),
-		Now: clock.now, Fence: fence,
-		Workers: o.Workers, Resync: o.Resync, RetryBase: o.RetryBase, RetryMax: o.RetryMax,
-	}, mgr.Add(podCache)
+		Process: engine.RealProcess{}, Now: clock.now, Fence: fence,
+		Resync: o.Resync, RetryBase: o.RetryBase, RetryMax: o.RetryMax,
+	}, podCache, mgr.Add(podCache)
 }
 
 func (o *Options) serveWebhooks(mgr manager.Manager, cluster *engine.Cluster) error {
@@ -125,9 +118,9 @@ func (o *Options) serveWebhooks(mgr manager.Manager, cluster *engine.Cluster) er
 		return nil
 	}
 	evictions := &admission.EvictionHandler{
-		Pods: cluster.Pods, Client: cluster.Client, Direct: cluster.Direct, Now: cluster.Now,
+		Pods: cluster.Pods, Client: cluster.API, Direct: cluster.Direct, Now: cluster.Now, Patience: admission.ClearanceWait,
 		Drains: func(ctx context.Context, pod *pods.Pod) *v1alpha1.Status {
-			for _, k := range kinds {
+			for _, k := range adapters {
 				if status := k.Drains(ctx, cluster.Cached, pod); status != nil {
 					return status
 				}

@@ -76,8 +76,11 @@ func (c *Cache) Synced() bool {
 	return true
 }
 
-// OnChange calls changed with every pod, and from then on with each change. One side is nil where a pod comes or goes.
-func (c *Cache) OnChange(changed func(before, after *Pod)) error {
+// OnChange waits until all pods are known. It calls changed with every pod, and from then on with each change. One side is nil where a pod comes or goes.
+func (c *Cache) OnChange(ctx context.Context, changed func(before, after *Pod)) error {
+	if !cache.WaitForCacheSync(ctx.Done(), c.Synced) {
+		return ctx.Err()
+	}
 	handler := cache.ResourceEventHandlerFuncs{
 		AddFunc:    func(p any) { changed(nil, p.(*Pod)) },
 		UpdateFunc: func(before, after any) { changed(before.(*Pod), after.(*Pod)) },

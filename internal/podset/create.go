@@ -26,7 +26,7 @@ func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.
 	i, _ := slices.BinarySearchFunc(o.Pods, step.Ordinal, func(its []*pods.Pod, ordinal int) int { return its[0].Ordinal - ordinal })
 	for _, pod := range o.Pods[i] {
 		if pod.Finished && !pod.Terminating() {
-			if err := w.DeletePod(ctx, pod); err != nil {
+			if err := w.Delete(ctx, pod.Stub()); err != nil {
 				return err
 			}
 		}
@@ -57,7 +57,7 @@ func (o *observation) fill(ctx context.Context, w *engine.Writer, step plan.Step
 		first = 1
 	}
 	for _, slots := range [][]slot{workers[:first], workers[first:], entry} {
-		if err := engine.Each(slots, func(s slot) error { return o.createPod(ctx, w, t, s) }); err != nil {
+		if err := engine.Each(w, slots, func(s slot) error { return o.createPod(ctx, w, t, s) }); err != nil {
 			return err
 		}
 	}
@@ -109,7 +109,7 @@ func (o *observation) try(ctx context.Context, w *engine.Writer, name string) er
 	if err := w.TryClaims(ctx, o.Spec.VolumeClaimTemplates, claim); err != nil {
 		return err
 	}
-	return engine.Each(t.Samples(), func(worker int) error {
+	return engine.Each(w, t.Samples(), func(worker int) error {
 		return w.TryCreate(ctx, o.buildPod(t, slot{revision: name, worker: worker}))
 	})
 }

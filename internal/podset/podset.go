@@ -5,13 +5,10 @@ import (
 	"context"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
@@ -30,22 +27,17 @@ func (Adapter) Status(object client.Object) *v1alpha1.Status {
 	return &object.(*v1alpha1.PodSet).Status.Status
 }
 
-func (Adapter) Concerned(ctx context.Context, cache client.Reader, pod *pods.Pod) []string {
-	if !ownedBySet(pod) {
-		return nil
+func (Adapter) Concerned(ctx context.Context, cache client.Reader, changed metav1.Object) []string {
+	if pod, isPod := changed.(*pods.Pod); isPod && ownedBySet(pod) {
+		return append(awaiting(ctx, cache, pod), pod.Owner.Name)
+	} else if name := changed.GetLabels()[v1alpha1.LabelPodSet]; !isPod && name != "" {
+		return []string{name}
 	}
-	return append(awaiting(ctx, cache, pod), pod.Owner.Name)
+	return nil
 }
 
 func ownedBySet(pod *pods.Pod) bool {
 	return pod.Owner.Kind == v1alpha1.KindPodSet && pod.Owner.APIVersion == v1alpha1.GroupVersion.String()
-}
-
-func (Adapter) Watch(b *builder.Builder, _ client.Reader) {
-	b.Owns(&appsv1.ControllerRevision{}).Owns(&corev1.Service{}).
-		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, claim client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: claim.GetNamespace(), Name: claim.GetLabels()[v1alpha1.LabelPodSet]}}}
-		}))
 }
 
 // Drains returns the status of the PodSet that schedules a pod's evictions, or nil where none does.
