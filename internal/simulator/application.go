@@ -1,0 +1,129 @@
+package simulator
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/probe"
+)
+
+// Application is what runs in the pods. Unless Called says otherwise it is healthy: it has one leader, hands off
+// when asked, and passes every check and hook. An external hook is answered at once. A leader is found only by a request,
+// so a leader.selector has to be loaded as leader.http.
+type Application struct {
+	// Latency is how long an answer takes.
+	Latency time.Duration
+	// Leader names the entry pod that leads. Left empty, the highest that runs is elected when the operator first asks.
+	Leader string
+	// Called hears of each call as it arrives, and may change its answer. It may be nil.
+	Called func(*Call)
+
+	world *World
+	// elects says that a leader has been asked for, so that one who goes has a successor.
+	elects bool
+}
+
+// Call is one request of the operator's, and its answer.
+type Call struct {
+	Kind plan.QuestionKind
+	// Name is that of a check or a hook.
+	Name string
+	// Subject is the pod of a hook, or the leader that is to hand off. Targets are the pods that are asked, or the successors.
+	Subject probe.Target
+	Targets []probe.Target
+
+	// Leaders names replicas, and Saved is JSON.
+	Leaders []string
+	Saved   string
+	Failure error
+}
+
+func (a *Application) running(name string) bool {
+	pod := Find[*corev1.Pod](a.world.Server, name)
+	return pod != nil && pod.DeletionTimestamp == nil && (runs(pod) || serves(pod)) && cmp.Or(pod.Labels[v1alpha1.LabelWorker], "0") == "0"
+}
+
+// Elect finds a new leader unless the old one runs. It picks the highest ordinal, which a rollout reaches first.
+func (a *Application) Elect() {
+	if a.elects = true; a.running(a.Leader) {
+		return
+	}
+	a.Leader = ""
+	for _, pod := range All[*corev1.Pod](a.world.Server) {
+		if len(pod.Name) >= len(a.Leader) && a.running(pod.Name) {
+			a.Leader = pod.Name
+		}
+	}
+}
+
+func (a *Application) notice(c Change) {
+	pod, isPod := c.Object().(*corev1.Pod)
+	if !isPod {
+		return
+	}
+	if a.elects {
+		a.Elect()
+	}
+	if hook := pod.Annotations[v1alpha1.AnnotationHook]; hook != "" && c.By == Operator {
+		a.world.After(a.Latency, func() {
+			Edit(a.world, User, pod, func(now *corev1.Pod) {
+				if now.Annotations[v1alpha1.AnnotationHook] == hook {
+					now.Annotations[v1alpha1.AnnotationHookDonePrefix+hook] = string(now.UID)
+				}
+			})
+		})
+	}
+}
+
+// prober implements engine.Prober for one process.
+type prober struct{ *process }
+
+func (p prober) call(c *Call) error {
+	if err := p.alive(); err != nil {
+		return err
+	}
+	a := p.Application
+	if a.Called != nil {
+		a.Called(c)
+	}
+	if c.Kind == plan.HandOff && c.Failure == nil && a.Leader == c.Subject.Pod && len(c.Targets) > 0 && a.running(c.Targets[0].Pod) {
+		a.Leader = c.Targets[0].Pod
+	}
+	p.coroutines.Sleep(max(a.Latency, time.Microsecond)) // an answer is always later than what led to its question
+	return c.Failure
+}
+
+func (p prober) Leaders(_ context.Context, _ probe.Scope, _ *v1alpha1.Leader, targets []probe.Target) ([]string, error) {
+	p.Application.Elect()
+	c := &Call{Kind: plan.FindLeader, Targets: targets}
+	if i := slices.IndexFunc(targets, func(t probe.Target) bool { return t.Pod == p.Application.Leader }); i >= 0 {
+		c.Leaders = []string{targets[i].Replica}
+	}
+	err := p.call(c)
+	return c.Leaders, err
+}
+
+func (p prober) HandOff(_ context.Context, _ probe.Scope, _ *v1alpha1.Leader, from probe.Target, to []probe.Target) error {
+	return p.call(&Call{Kind: plan.HandOff, Subject: from, Targets: to})
+}
+
+func (p prober) Check(_ context.Context, _ probe.Scope, check v1alpha1.Check, targets []probe.Target) error {
+	return p.call(&Call{Kind: plan.RunCheck, Name: string(check.Name), Targets: targets})
+}
+
+func (p prober) Hook(_ context.Context, _ probe.Scope, hook v1alpha1.Hook, target probe.Target, _ map[string]string) (string, error) {
+	c := &Call{Kind: plan.RunHook, Name: string(hook.Name), Subject: target}
+	if hook.Save != "" {
+		c.Saved = "true"
+	}
+	if err := p.call(c); err != nil {
+		return "", err
+	}
+	return c.Saved, nil
+}
