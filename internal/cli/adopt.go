@@ -2,21 +2,19 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/adopt"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 type adoption struct {
@@ -36,7 +34,7 @@ func (s *session) adopt() *cobra.Command {
 		Example: `  kubectl changeover adopt deployment/shop
   kubectl changeover adopt statefulset/queue --on-delete
   kubectl changeover adopt --all --dry-run -o yaml`,
-		ValidArgsFunction: s.completeRef(workload.Governable),
+		ValidArgsFunction: s.completeRef(kinds.Governable),
 		RunE:              func(command *cobra.Command, args []string) error { return a.run(command.Context(), args) },
 	}
 	a.dry.addTo(command)
@@ -82,7 +80,7 @@ func (a *adoption) relayWarnings(ctx context.Context) {
 		if target == nil || target.Verdict().State == workload.StateUnobserved {
 			return
 		}
-		for _, warning := range target.Reported().Warnings {
+		for _, warning := range target.Settings().Status.Warnings {
 			a.warn(target.String() + ": " + warning.Message)
 		}
 	}
@@ -93,11 +91,11 @@ func (a *adoption) candidates(ctx context.Context, args []string) ([]client.Obje
 		return nil, errors.New("name one workload, such as deployment/web, or write --all")
 	}
 	if !a.all {
-		ref, err := a.ref(args, workload.Governable)
+		ref, err := a.ref(args, kinds.Governable)
 		if err != nil {
 			return nil, err
 		}
-		if a.onDelete && ref.Kind != v1alpha1.KindStatefulSet {
+		if a.onDelete && !kinds.Named(ref.Kind).Stateful {
 			return nil, errors.New("--on-delete applies to StatefulSets; leave it out")
 		}
 		object := workload.New(ref.Kind)
@@ -107,34 +105,27 @@ func (a *adoption) candidates(ctx context.Context, args []string) ([]client.Obje
 		return nil, err
 	}
 	var all []client.Object
-	for _, kind := range workload.Governable {
+	for _, kind := range kinds.Governable {
 		objects, err := workload.List(ctx, a.cluster, kind, client.InNamespace(a.namespace))
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, objects...)
 	}
-	return slices.DeleteFunc(all, isOwnedReplicaSet), nil
-}
-
-func isOwnedReplicaSet(object client.Object) bool {
-	_, isReplicaSet := object.(*appsv1.ReplicaSet)
-	return isReplicaSet && metav1.GetControllerOfNoCopy(object) != nil
+	return slices.DeleteFunc(all, func(object client.Object) bool { return kinds.Of(object).Parent != nil }), nil
 }
 
 func (a *adoption) adoptOne(ctx context.Context, object client.Object) error {
-	ref := workload.RefOf(object)
-	if isOwnedReplicaSet(object) {
-		owner := metav1.GetControllerOfNoCopy(object)
+	ref, read := workload.RefOf(object), kinds.Of(object)
+	if owner := read.Parent; owner != nil {
 		return fmt.Errorf("%s belongs to %s/%s; adopt that instead", ref, strings.ToLower(owner.Kind), owner.Name)
 	}
 	governing, err := workload.PoliciesOf(ctx, a.cluster, object)
 	if err != nil {
 		return err
 	}
-	set, steer := object.(*appsv1.StatefulSet)
-	steer = steer && a.onDelete
-	if len(governing) > 0 && (!steer || (workload.IsOnDelete(set) && governing[0].Spec.Rollout != nil)) {
+	steer := read.Kind.Stateful && a.onDelete
+	if len(governing) > 0 && (!steer || (read.OnDelete && governing[0].Spec.Rollout != nil)) {
 		a.say("%s is already governed by %s", ref, workload.RefOf(governing[0]))
 		return nil
 	}
@@ -148,8 +139,8 @@ func (a *adoption) adoptOne(ctx context.Context, object client.Object) error {
 		err = a.create(ctx, fit, ref)
 	}
 	// The policy comes first: alone it is merely Stalled, while OnDelete alone would silently stop all rollouts.
-	if err == nil && steer && !workload.IsOnDelete(set) {
-		err = a.switchToOnDelete(ctx, set)
+	if err == nil && steer && !read.OnDelete {
+		err = a.switchToOnDelete(ctx, object)
 	}
 	if err != nil {
 		return err
@@ -185,7 +176,7 @@ func (a *adoption) extend(ctx context.Context, policy *v1alpha1.RolloutPolicy, f
 		return fmt.Errorf("%s selects workloads by label; give it a rollout block yourself, then run this again", workload.RefOf(policy))
 	}
 	_, err := a.patch(ctx, a.dry, policy, func(fresh client.Object) error {
-		*paceOf(fresh) = fit.Policy.Spec.Rollout.Pace
+		fresh.(*v1alpha1.RolloutPolicy).Spec.Rollout = fit.Policy.Spec.Rollout
 		return nil
 	})
 	if err == nil {
@@ -194,14 +185,8 @@ func (a *adoption) extend(ctx context.Context, policy *v1alpha1.RolloutPolicy, f
 	return err
 }
 
-func (a *adoption) switchToOnDelete(ctx context.Context, set *appsv1.StatefulSet) error {
-	_, err := a.patch(ctx, a.dry, set, func(object client.Object) error {
-		fresh, _ := object.(*appsv1.StatefulSet)
-		before, err := json.Marshal(fresh.Spec.UpdateStrategy)
-		setAnnotation(fresh, v1alpha1.AnnotationUpdateStrategy, string(before))
-		fresh.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-		return err
-	})
+func (a *adoption) switchToOnDelete(ctx context.Context, set client.Object) error {
+	_, err := a.patch(ctx, a.dry, set, func(fresh client.Object) error { return kinds.Of(fresh).HandOver() })
 	if err == nil {
 		a.say("%s switched to OnDelete; write that in its manifest too%s", workload.RefOf(set), a.dry.suffix())
 	}

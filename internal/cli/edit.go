@@ -13,8 +13,8 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 const fieldManager = "kubectl-changeover"
@@ -36,9 +36,9 @@ type editor struct {
 // editing completes a command that takes one KIND/NAME and runs an editor on it.
 func (s *session) editing(command *cobra.Command, e *editor) *cobra.Command {
 	e.dry.addTo(command)
-	command.ValidArgsFunction = s.completeRef(workload.Workloads)
+	command.ValidArgsFunction = s.completeRef(kinds.All)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		ref, err := s.ref(args, workload.Workloads)
+		ref, err := s.ref(args, kinds.All)
 		if err != nil {
 			return err
 		}
@@ -52,8 +52,8 @@ func (s *session) apply(ctx context.Context, ref workload.Ref, e *editor) error 
 	if err != nil {
 		return err
 	}
-	if owner := groupSetOf(target.Owner); owner != "" {
-		return fmt.Errorf("%s belongs to groupset/%s, which would undo the change; name that instead", ref, owner)
+	if parent := target.Settings().Parent; parent != nil {
+		return fmt.Errorf("%s belongs to groupset/%s, which would undo the change; name that instead", ref, parent.Name)
 	}
 	objects, err := e.objects(target)
 	if err != nil {
@@ -113,14 +113,6 @@ func (s *session) warnIfUnobserved(ctx context.Context, ref workload.Ref) *workl
 	return target
 }
 
-// groupSetOf names the GroupSet that owns a PodSet, if one does.
-func groupSetOf(object client.Object) string {
-	if set, ok := object.(*v1alpha1.PodSet); ok && set.GroupSet() != nil {
-		return set.GroupSet().Name
-	}
-	return ""
-}
-
 // theOwner picks the set or the policy.
 func theOwner(target *workload.Target) ([]client.Object, error) {
 	return []client.Object{target.Owner}, nil
@@ -132,7 +124,7 @@ func theTemplates(target *workload.Target) ([]client.Object, error) {
 	switch {
 	case len(named) == 0:
 		return nil, fmt.Errorf("%s governs no workload; check its spec.target", target.Ref)
-	case workload.RefOf(named[0]).Kind == v1alpha1.KindReplicaSet:
+	case kinds.Of(named[0]).Kind.Unversioned:
 		return nil, errors.New("a ReplicaSet has no rollouts; use a Deployment or a PodSet")
 	default:
 		return named, nil
@@ -150,10 +142,8 @@ func theRollout(target *workload.Target) ([]client.Object, error) {
 // reach says that a change to a policy concerns more than the workload that the command named.
 func reach(object client.Object) string {
 	members := 0
-	if policy, ok := object.(*v1alpha1.RolloutPolicy); ok {
-		for _, entry := range policy.Status.Workloads {
-			members += len(entry.Members)
-		}
+	for _, entry := range kinds.Of(object).Budgets {
+		members += len(entry.Members)
 	}
 	if members < 2 {
 		return ""

@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/diff"
 	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) history() *cobra.Command {
@@ -21,7 +21,7 @@ func (s *session) history() *cobra.Command {
 		Use:               "history KIND/NAME",
 		Short:             "List the revisions, with what changed in each",
 		Example:           "  kubectl changeover history podset/web",
-		ValidArgsFunction: s.completeRef(workload.Workloads),
+		ValidArgsFunction: s.completeRef(kinds.All),
 		RunE: func(command *cobra.Command, args []string) error {
 			census, err := s.census(command.Context(), args)
 			if err != nil {
@@ -56,10 +56,7 @@ func drawHistory(page *screen.Page, past *history.History) {
 	if len(past.Revisions) == 0 {
 		page.Indented(screen.Plain.Text("no revisions yet; check that the operator is running"))
 	}
-	unit := "replica"
-	if past.Kind == v1alpha1.KindGroupSet {
-		unit = "group"
-	}
+	unit := kinds.Named(past.Kind).Unit()
 	for i, revision := range past.Revisions {
 		page.Gap()
 		title := []screen.Span{

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // listed is one line of list.
@@ -57,13 +57,13 @@ func (s *session) list() *cobra.Command {
 
 func (s *session) listAll(ctx context.Context) ([]listed, error) {
 	items := []listed{}
-	for _, kind := range workload.Ours {
+	for _, kind := range kinds.Ours {
 		objects, err := workload.List(ctx, s.cluster, kind, client.InNamespace(s.namespace))
 		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {
-			if groupSetOf(object) == "" {
+			if kinds.Of(object).Parent == nil {
 				items = append(items, listOne(object))
 			}
 		}
@@ -75,16 +75,13 @@ func (s *session) listAll(ctx context.Context) ([]listed, error) {
 func listOne(object client.Object) listed {
 	target := workload.Target{Ref: workload.RefOf(object), Owner: object}
 	bounds, _ := target.Bounds()
-	item := listed{Ref: target.Ref, Verdict: target.Verdict(), Wanted: bounds.Wanted, Waiting: target.Reported().Waiting}
+	item := listed{Ref: target.Ref, Verdict: target.Verdict(), Wanted: bounds.Wanted, Waiting: target.Settings().Status.Waiting}
 	for _, budget := range target.Budgets() {
 		item.Updated += int(budget.UpdatedReplicas)
 		item.Available += int(budget.AvailableReplicas)
 	}
-	switch set := object.(type) {
-	case *v1alpha1.PodSet:
-		item.Wanted = int(ptr.Deref(set.Spec.Replicas, 1))
-	case *v1alpha1.GroupSet:
-		item.Wanted = int(ptr.Deref(set.Spec.Replicas, 1))
+	if settings := target.Settings(); settings.Target == nil {
+		item.Wanted = int(settings.Replicas)
 	}
 	return item
 }

@@ -13,6 +13,7 @@ import (
 	"changeover.dev/changeover/internal/cli/preview"
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) plan() *cobra.Command {
@@ -70,7 +71,7 @@ func (s *session) runPlan(ctx context.Context, files []string, options preview.O
 		failures []error
 	)
 	for _, document := range documents {
-		if !workload.Is(document.GroupVersionKind(), workload.Workloads...) {
+		if !workload.Is(document.GroupVersionKind(), kinds.All...) {
 			continue
 		}
 		switch edit, err := s.propose(ctx, document); {

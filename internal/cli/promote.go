@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,6 +14,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) promote() *cobra.Command {
@@ -33,7 +33,7 @@ func (s *session) promote() *cobra.Command {
 			return "", err
 		}
 		told, err := lower(partitions, ptr.Deref(to.value, intstr.IntOrString{}))
-		if isPaused(object) {
+		if kinds.Of(object).Pace.Paused {
 			told += "; it is paused, so resume it too"
 		}
 		return told + reach(object), err
@@ -52,40 +52,22 @@ type partition struct {
 }
 
 func partitionsOf(target *workload.Target, object client.Object, role string) ([]partition, error) {
-	roles, err := rolesOf(object, role)
-	if err != nil {
-		return nil, err
-	}
-	var partitions []partition
-	add := func(name string, field *intstr.IntOrString, replicas int) {
-		if field != nil {
-			partitions = append(partitions, partition{name, *field, replicas, func(to intstr.IntOrString) { *field = to }})
+	read := kinds.Of(object)
+	set, err := read.Partitions(role)
+	replicas := int(read.Replicas)
+	if target.Steers() { // A percent refers to the count of the budget, which a held scale-in keeps above the spec's.
+		replicas = 0
+		for _, budget := range target.Budgets() {
+			replicas = max(replicas, int(ptr.Deref(budget.Budget, v1alpha1.Budget{}).Replicas))
 		}
 	}
-	switch owner := object.(type) {
-	case *appsv1.Deployment:
-		return nil, fmt.Errorf("%s has no partition, as no Deployment does; use pause and resume, or convert it", workload.RefOf(object))
-	case *appsv1.StatefulSet:
-		own := partition{name: "partition", value: intstr.FromInt32(workload.OwnPartition(owner)), replicas: workload.MemberOf(owner).Replicas}
-		own.set = func(to intstr.IntOrString) {
-			owner.Spec.UpdateStrategy.RollingUpdate.Partition = new(int32(resolve(to, own.replicas)))
-		}
-		return []partition{own}, nil
-	case *v1alpha1.GroupSet:
-		if role != "" && !owner.ByRole() {
-			return nil, fmt.Errorf("%s replaces whole groups, so its roles have no partitions; leave out --role", workload.RefOf(object))
-		}
-		for _, role := range roles {
-			add("partition of "+string(role.Name), ptr.Deref(role.Rollout, v1alpha1.RoleRollout{}).Partition, roleSize(target, role))
+	partitions := make([]partition, len(set))
+	for i, p := range set {
+		if partitions[i] = (partition{"partition", p.Value, replicas, p.Set}); p.Role != nil {
+			partitions[i].name, partitions[i].replicas = "partition of "+string(p.Role.Name), roleSize(target, *p.Role)
 		}
 	}
-	replicas := 0
-	for _, budget := range target.Budgets() {
-		replicas = max(replicas, int(ptr.Deref(budget.Budget, v1alpha1.Budget{}).Replicas))
-	}
-	pace, _ := (&workload.Target{Owner: object}).Rollout()
-	add("partition", pace.Partition, replicas)
-	return partitions, nil
+	return partitions, err
 }
 
 // roleSize asks the PodSets where an autoscaler sets the count.

@@ -11,13 +11,13 @@ import (
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/adopt"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
@@ -33,7 +33,7 @@ type releasing struct {
 
 func (s *session) release() *cobra.Command {
 	r := &releasing{session: s}
-	kinds := slices.Concat(workload.Governable, []string{v1alpha1.KindRolloutPolicy})
+	allowed := slices.Concat(kinds.Governable, []string{v1alpha1.KindRolloutPolicy})
 	command := &cobra.Command{
 		Use:   "release (KIND/NAME | --all)",
 		Short: "Delete a workload's policy and remove all that Changeover added",
@@ -41,10 +41,10 @@ func (s *session) release() *cobra.Command {
 added. It needs neither the operator nor its CRDs. PodSets and GroupSets stay.`,
 		Example: `  kubectl changeover release deployment/shop
   kubectl changeover release --all`,
-		ValidArgsFunction: s.completeRef(kinds),
+		ValidArgsFunction: s.completeRef(allowed),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			policies, err := r.choose(ctx, args, kinds)
+			policies, err := r.choose(ctx, args, allowed)
 			if err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ added. It needs neither the operator nor its CRDs. PodSets and GroupSets stay.`,
 }
 
 // choose notes the workloads to release, and returns the policies to delete.
-func (r *releasing) choose(ctx context.Context, args, kinds []string) ([]client.Object, error) {
+func (r *releasing) choose(ctx context.Context, args, allowed []string) ([]client.Object, error) {
 	if r.all == (len(args) > 0) || (r.everywhere && !r.all) {
 		return nil, errors.New("name one workload or policy, such as deployment/web, or write --all")
 	}
@@ -85,7 +85,7 @@ func (r *releasing) choose(ctx context.Context, args, kinds []string) ([]client.
 		}
 		return policies, err
 	}
-	ref, err := r.ref(args, kinds)
+	ref, err := r.ref(args, allowed)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (r *releasing) concerns(object client.Object) bool {
 	ref := workload.RefOf(object)
 	if pod, ok := object.(*corev1.Pod); ok {
 		ref, _ = workload.RefOfPod(pod)
-	} else if owner := metav1.GetControllerOfNoCopy(object); isOwnedReplicaSet(object) {
+	} else if owner := kinds.Of(object).Parent; owner != nil {
 		ref.Kind, ref.Name = owner.Kind, owner.Name
 	}
 	return r.all || slices.Contains(r.workloads, ref)
@@ -167,8 +167,8 @@ func (r *releasing) unmark(ctx context.Context) error {
 }
 
 func (r *releasing) checkStandIn(ctx context.Context, object client.Object) error {
-	set, stateful := object.(*appsv1.StatefulSet)
-	if !stateful {
+	set := kinds.Of(object)
+	if !set.Kind.Stateful {
 		return nil
 	}
 	own, err := adopt.PodsOf(ctx, r.cluster, set)
@@ -176,7 +176,7 @@ func (r *releasing) checkStandIn(ctx context.Context, object client.Object) erro
 	for i := range own {
 		digests[i] = pods.Digest(&own[i])
 	}
-	if ref := workload.RefOf(set); err == nil && undo.StandsIn(set, digests, &pods.Lens{Now: time.Now()}) {
+	if ref := workload.RefOf(object); err == nil && undo.StandsIn(object, digests, &pods.Lens{Now: time.Now()}) {
 		return fmt.Errorf("%s keeps its temporary replica, which serves for a pod that is not back yet; once that is, run: kubectl changeover release %s", ref, ref.Arguments())
 	}
 	return err
@@ -204,8 +204,8 @@ func (r *releasing) restoreStrategies(ctx context.Context) error {
 // restoreStrategy waits for a person where Kubernetes would begin at once to replace pods.
 func (r *releasing) restoreStrategy(ctx context.Context, set *appsv1.StatefulSet) error {
 	ref, saved := workload.RefOf(set), appsv1.StatefulSetUpdateStrategy{}
-	restore := json.Unmarshal([]byte(set.Annotations[v1alpha1.AnnotationUpdateStrategy]), &saved) == nil && workload.IsOnDelete(set)
-	outdated, err := adopt.Outdated(ctx, r.cluster, set)
+	restore := json.Unmarshal([]byte(set.Annotations[v1alpha1.AnnotationUpdateStrategy]), &saved) == nil && kinds.Of(set).OnDelete
+	outdated, err := adopt.Outdated(ctx, r.cluster, kinds.Of(set))
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/version"
 )
 
@@ -67,7 +68,7 @@ func (s *session) ref(args, kinds []string) (workload.Ref, error) {
 
 // target connects and finds the workload that a command names.
 func (s *session) target(ctx context.Context, args []string) (*workload.Target, error) {
-	ref, err := s.ref(args, workload.Workloads)
+	ref, err := s.ref(args, kinds.All)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +97,7 @@ func (s *session) refAndNames(args []string, ifNone string) (workload.Ref, []str
 	if err := s.connect(); err != nil {
 		return workload.Ref{}, nil, err
 	}
-	ref, names, err := workload.ParseRef(args, s.namespace, workload.Workloads)
+	ref, names, err := workload.ParseRef(args, s.namespace, kinds.All)
 	if err == nil && len(names) == 0 {
 		err = errors.New(ifNone)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) skip() *cobra.Command {
@@ -27,7 +28,7 @@ func (s *session) skip() *cobra.Command {
 		Long: `Waive a check, a hook, leader or after for a stated time. --for 0 ends a waiver.
 Nothing waives the budget.`,
 		Example:           "  kubectl changeover skip podset/db flush --for 10m",
-		ValidArgsFunction: s.completeRef(workload.Workloads, func(_ context.Context, target *workload.Target) []string { return waivable(target) }),
+		ValidArgsFunction: s.completeRef(kinds.All, func(_ context.Context, target *workload.Target) []string { return waivable(target) }),
 		RunE: func(command *cobra.Command, args []string) error {
 			ref, names, err := s.refAndNames(args, "name the wait too, such as a check or leader; kubectl changeover why shows it")
 			if err != nil {
@@ -49,7 +50,7 @@ Nothing waives the budget.`,
 
 func waivable(target *workload.Target) []string {
 	var names []string
-	application := target.Application()
+	application := target.Settings().Application
 	for _, check := range application.Checks {
 		names = append(names, string(check.Name))
 	}
@@ -61,7 +62,7 @@ func waivable(target *workload.Target) []string {
 	if application.Leader != nil {
 		names = append(names, v1alpha1.SkipLeader)
 	}
-	if _, order := target.Rollout(); len(order.After) > 0 {
+	if len(target.Settings().Order.After) > 0 {
 		names = append(names, v1alpha1.SkipAfter)
 	}
 	return names

@@ -9,6 +9,7 @@ import (
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) status() *cobra.Command {
@@ -25,7 +26,7 @@ func (s *session) status() *cobra.Command {
 With --watch, follow it. The command then exits 0 once the current generation
 is done, and 1 if it stalls or --timeout passes.`,
 		Example:           "  kubectl changeover status podset/web --watch --timeout 10m",
-		ValidArgsFunction: s.completeRef(workload.Workloads),
+		ValidArgsFunction: s.completeRef(kinds.All),
 		RunE: func(command *cobra.Command, args []string) error {
 			if timeout != 0 && !watch {
 				return errors.New("--timeout applies to --watch; add --watch or leave it out")

@@ -16,6 +16,7 @@ import (
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/timeline"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) timeline() *cobra.Command {
@@ -32,7 +33,7 @@ func (s *session) timeline() *cobra.Command {
 At rest, it waits for the next change. It ends when the workload is at rest
 again or stalls, at --timeout, or on Ctrl-C, and saves what it has seen.`,
 		Example:           "  kubectl changeover timeline podset/web --save rollout.html",
-		ValidArgsFunction: s.completeRef(workload.Workloads),
+		ValidArgsFunction: s.completeRef(kinds.All),
 		RunE: func(command *cobra.Command, args []string) error {
 			census, err := s.census(command.Context(), args)
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) undo() *cobra.Command {
@@ -63,5 +64,5 @@ func goBack(target *workload.Target, object client.Object, revision *history.Rev
 	for i, change := range changes {
 		told[i] = change.String()
 	}
-	return fmt.Sprintf("goes back to revision %d (%s)%s", revision.Number, firstFew(told, 3), heldBy(target, object)), revision.Restore(object)
+	return fmt.Sprintf("goes back to revision %d (%s)%s", revision.Number, firstFew(told, 3), heldBy(target, object)), kinds.Of(object).Restore(revision.Revision)
 }

@@ -8,20 +8,21 @@ import (
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func (s *session) why() *cobra.Command {
 	var output format
-	kinds := slices.Concat(workload.Workloads, []string{workload.KindPod, workload.KindNode})
+	allowed := slices.Concat(kinds.All, []string{workload.KindPod, workload.KindNode})
 	command := &cobra.Command{
 		Use:   "why KIND/NAME",
 		Short: "Say what blocks a workload, a pod or a node's drain, and what would free it",
 		Example: `  kubectl changeover why podset/web
   kubectl changeover why node/worker-3`,
-		ValidArgsFunction: s.completeRef(kinds),
+		ValidArgsFunction: s.completeRef(allowed),
 		RunE: func(command *cobra.Command, args []string) error {
 			ctx := command.Context()
-			ref, err := s.ref(args, kinds)
+			ref, err := s.ref(args, allowed)
 			if err != nil {
 				return err
 			}

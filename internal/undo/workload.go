@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -22,16 +21,7 @@ type Surge struct {
 }
 
 // Replicas returns the count in the spec of a Deployment, StatefulSet or ReplicaSet.
-func Replicas(workload client.Object) int32 {
-	switch w := workload.(type) {
-	case *appsv1.Deployment:
-		return ptr.Deref(w.Spec.Replicas, 1)
-	case *appsv1.StatefulSet:
-		return ptr.Deref(w.Spec.Replicas, 1)
-	default:
-		return ptr.Deref(w.(*appsv1.ReplicaSet).Spec.Replicas, 1)
-	}
-}
+func Replicas(workload client.Object) int32 { return kinds.Of(workload).Replicas }
 
 // ReadSurge returns the count that a workload has without our temporary replica, and whether one is noted.
 // The note no longer stands once someone else has set the count: the owner's number wins.
@@ -47,19 +37,19 @@ func ReadSurge(workload client.Object) (own int32, noted, stands bool) {
 // StandsIn reports whether a StatefulSet's temporary pod serves in place of one that is not back yet.
 // Taking it back then could leave none that serves.
 func StandsIn(workload client.Object, its []*pods.Pod, lens *pods.Lens) bool {
-	set, stateful := workload.(*appsv1.StatefulSet)
+	set := kinds.Of(workload)
 	own, _, stands := ReadSurge(workload)
-	if !stateful || !stands {
+	if !set.Kind.Stateful || !stands {
 		return false
 	}
-	temporary := int(own + ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	temporary := int(own + set.FirstOrdinal)
 	serves, back := false, 0
 	for _, pod := range its {
 		switch {
 		case !pod.Serving():
-		case pods.OrdinalIn(set.Name, pod.Name) == temporary:
+		case pods.OrdinalIn(set.GetName(), pod.Name) == temporary:
 			serves = true
-		case lens.Reached(plan.AvailableAt(pod.Since, time.Duration(set.Spec.MinReadySeconds)*time.Second)):
+		case lens.Reached(plan.AvailableAt(pod.Since, time.Duration(set.Pace.MinReadySeconds)*time.Second)):
 			back++
 		}
 	}

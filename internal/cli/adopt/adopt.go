@@ -2,6 +2,7 @@
 package adopt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // Proposal is a policy, what it does in words, and what its user should know.
@@ -26,7 +28,7 @@ type Proposal struct {
 
 // Fit proposes a policy under which no pod restarts. With steer, it runs a StatefulSet's rollouts too.
 func Fit(ctx context.Context, c client.Reader, object client.Object, steer bool) (*Proposal, error) {
-	ref := workload.RefOf(object)
+	ref, read := workload.RefOf(object), kinds.Of(object)
 	p := &Proposal{Summary: "drains start the replacement first", Policy: &v1alpha1.RolloutPolicy{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindRolloutPolicy},
 		ObjectMeta: metav1.ObjectMeta{Namespace: ref.Namespace, Name: ref.Name},
@@ -35,18 +37,18 @@ func Fit(ctx context.Context, c client.Reader, object client.Object, steer bool)
 			Drain:  &v1alpha1.Drain{Strategy: v1alpha1.DrainSurge},
 		},
 	}}
-	if set, ok := object.(*appsv1.StatefulSet); ok {
+	if read.Kind.Stateful {
 		if p.takeTurns(); steer {
-			return p, p.steer(ctx, c, set)
+			return p, p.steer(ctx, c, read)
 		}
 		return p, nil
 	}
-	obstacle, err := surgeObstacle(ctx, c, object)
+	obstacle, err := surgeObstacle(ctx, c, read)
 	if obstacle != "" {
 		p.takeTurns()
 		p.Warnings = append(p.Warnings, obstacle+", so a drain cannot start the replacement first")
 	}
-	if deployment, ok := object.(*appsv1.Deployment); ok && deployment.Spec.Strategy.Type != appsv1.RecreateDeploymentStrategyType {
+	if read.Overlaps {
 		p.Policy.Spec.Rollout = &v1alpha1.PolicyRollout{Pace: v1alpha1.Pace{TerminatingPods: v1alpha1.TerminatingPodsCount}}
 		p.Summary += ", and rollouts count terminating pods"
 	}
@@ -57,11 +59,11 @@ func (p *Proposal) takeTurns() {
 	p.Policy.Spec.Drain.Strategy, p.Summary = v1alpha1.DrainBudget, "drains take turns"
 }
 
-func surgeObstacle(ctx context.Context, c client.Reader, object client.Object) (string, error) {
-	if deployment, ok := object.(*appsv1.Deployment); ok && deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+func surgeObstacle(ctx context.Context, c client.Reader, object kinds.Object) (string, error) {
+	if object.Recreates {
 		return "its strategy is Recreate", nil
 	}
-	for _, volume := range workload.MemberOf(object).Template.Spec.Volumes {
+	for _, volume := range object.Template.Spec.Volumes {
 		if volume.PersistentVolumeClaim == nil {
 			continue
 		}
@@ -78,19 +80,15 @@ func surgeObstacle(ctx context.Context, c client.Reader, object client.Object) (
 }
 
 // steer carries the StatefulSet's own budget over.
-func (p *Proposal) steer(ctx context.Context, c client.Reader, set *appsv1.StatefulSet) error {
-	pace := v1alpha1.Pace{Limits: v1alpha1.Limits{MaxUnavailable: new(intstr.FromInt32(1))}}
-	if update := set.Spec.UpdateStrategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
-		pace.MaxUnavailable = update.MaxUnavailable
-	}
-	if partition := workload.OwnPartition(set); partition > 0 {
-		pace.Partition = new(intstr.FromInt32(partition))
+func (p *Proposal) steer(ctx context.Context, c client.Reader, set kinds.Object) error {
+	pace := v1alpha1.Pace{Limits: set.Pace.Limits}
+	if pace.MaxUnavailable = cmp.Or(pace.MaxUnavailable, new(intstr.FromInt32(1))); pace.Partition != nil {
 		p.Warnings = append(p.Warnings, "under OnDelete, a pod that dies returns at the newest revision whatever the partition")
 	}
 	outdated, err := Outdated(ctx, c, set)
 	if pace.Paused = outdated > 0; pace.Paused {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("%d of its pods may be outdated, so the policy starts paused; to update them, run kubectl changeover resume %s",
-			outdated, workload.RefOf(set).Arguments()))
+			outdated, workload.RefOf(set.Object).Arguments()))
 	}
 	p.Policy.Spec.Rollout = &v1alpha1.PolicyRollout{Pace: pace}
 	p.Summary += fmt.Sprintf(", and the policy runs the rollouts with maxUnavailable %s", pace.MaxUnavailable)
@@ -98,16 +96,16 @@ func (p *Proposal) steer(ctx context.Context, c client.Reader, set *appsv1.State
 }
 
 // Outdated counts the pods that are not on a StatefulSet's newest revision: all of them while its status lags.
-func Outdated(ctx context.Context, c client.Reader, set *appsv1.StatefulSet) (int, error) {
+func Outdated(ctx context.Context, c client.Reader, set kinds.Object) (int, error) {
 	pods, err := PodsOf(ctx, c, set)
 	return len(slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-		return set.Status.ObservedGeneration >= set.Generation && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.Status.UpdateRevision
+		return set.Observed && pod.Labels[appsv1.ControllerRevisionHashLabelKey] == set.UpdateRevision
 	})), err
 }
 
 // PodsOf lists the pods that a StatefulSet controls.
-func PodsOf(ctx context.Context, c client.Reader, set *appsv1.StatefulSet) ([]corev1.Pod, error) {
+func PodsOf(ctx context.Context, c client.Reader, set kinds.Object) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := c.List(ctx, &pods, client.InNamespace(set.Namespace), client.MatchingLabelsSelector{Selector: workload.MemberOf(set).Selector})
+	err := c.List(ctx, &pods, client.InNamespace(set.GetNamespace()), client.MatchingLabelsSelector{Selector: set.Selector()})
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, set) }), err
 }

@@ -3,6 +3,8 @@ package history
 import (
 	"strings"
 	"testing"
+
+	"changeover.dev/changeover/internal/kinds"
 )
 
 func TestPrevious(t *testing.T) {
@@ -23,7 +25,7 @@ func TestPrevious(t *testing.T) {
 	} {
 		h := History{settled: test.settled}
 		for word := range strings.FieldsSeq(test.revisions) {
-			h.Revisions = append(h.Revisions, Revision{Name: word[:1], Wanted: strings.Contains(word, "*"), Replicas: strings.Count(word, "+")})
+			h.Revisions = append(h.Revisions, Revision{Revision: kinds.Revision{Name: word[:1]}, Wanted: strings.Contains(word, "*"), Replicas: strings.Count(word, "+")})
 		}
 		revision, got := h.Previous(test.abort)
 		if revision != nil {

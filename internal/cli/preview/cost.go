@@ -13,6 +13,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -69,7 +70,7 @@ func (p *previewer) costsOf(ctx context.Context, object client.Object) (costs, e
 		content, _ := past.Content(r.Name)
 		c.stored[r.Name], _ = sum(content) // No pod runs a template that cannot be read.
 	}
-	wanted, err := history.ContentOf(object)
+	wanted, err := kinds.Of(object).Content()
 	if err == nil {
 		c.wanted, err = sum(wanted)
 	}

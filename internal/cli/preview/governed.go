@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/policy"
 )
@@ -64,7 +64,7 @@ func (p *previewer) wantedRevision(ctx context.Context, object client.Object) (s
 	if err != nil {
 		return "", err
 	}
-	wanted, err := history.ContentOf(object)
+	wanted, err := kinds.Of(object).Content()
 	for _, r := range slices.Backward(past.Revisions) {
 		if content, _ := past.Content(r.Name); content.Same(wanted) {
 			return r.Name, err
@@ -130,9 +130,9 @@ func (p *previewer) followKubernetes(t *trial, object client.Object) error {
 		if p.MaxSurge != nil {
 			return errors.New("a StatefulSet cannot surge in a rollout; leave out --max-surge")
 		}
-		if t.OnDelete = workload.IsOnDelete(object); !t.OnDelete {
+		if t.OnDelete = kinds.Of(object).OnDelete; !t.OnDelete {
 			s.Application, s.Owner.Rolling, s.Rollout.Steer = plan.Application{}, false, true
-			s.Rollout.MaxUnavailable, s.Rollout.Partition = &plan.Amount{Value: 1}, &plan.Amount{Value: int(workload.OwnPartition(object))}
+			s.Rollout.MaxUnavailable, s.Rollout.Partition = &plan.Amount{Value: 1}, engine.Amount(kinds.Of(object).Pace.Partition)
 			t.notes = append(t.notes, "Kubernetes runs this rollout, taken to be one pod at a time")
 		} else if !s.Rollout.Steer {
 			t.notes = append(t.notes, "it is OnDelete and its policy has no rollout block, so only a pod that you delete is updated")

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // Edit is one object before and after a file is applied. Live is nil for a new one.
@@ -60,7 +60,7 @@ func tryPods(ctx context.Context, dryRun client.Client, object client.Object) er
 	if kind := workload.RefOf(object).Kind; kind != v1alpha1.KindPodSet && kind != v1alpha1.KindGroupSet {
 		return nil
 	}
-	content, err := history.ContentOf(object)
+	content, err := kinds.Of(object).Content()
 	if err != nil {
 		return err
 	}

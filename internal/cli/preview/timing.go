@@ -9,8 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // Timing is how long a start or a stop is taken to last, and how that is known.
@@ -62,7 +62,7 @@ func (p *previewer) stopTime(timings *v1alpha1.Timings, object client.Object) Ti
 		return Timing{float64(*timings.StopMilliseconds) / 1000, Observed}
 	}
 	longest := int64(0)
-	content, _ := history.ContentOf(object) // costsOf reports a template that cannot be read
+	content, _ := kinds.Of(object).Content() // costsOf reports a template that cannot be read
 	for _, role := range content.Roles {
 		if templates, err := role.Decode(); err == nil {
 			for _, worker := range templates.Samples() {

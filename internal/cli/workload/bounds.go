@@ -13,7 +13,7 @@ type Load struct {
 
 // Load counts from the pods, which are ahead of status in mid-rollout.
 func (c *Census) Load() Load {
-	pace, _ := c.Rollout()
+	pace := c.Settings().Pace
 	var load Load
 	available, groups := map[string]int{}, map[string]bool{}
 	for _, replica := range c.Replicas {
@@ -65,9 +65,7 @@ func (b Bounds) budget() plan.Budget {
 
 // Bounds returns the budget as the operator resolved it, if it has.
 func (t *Target) Bounds() (bounds Bounds, known bool) {
-	if bounds.Unit = "replica"; t.Kind == v1alpha1.KindGroupSet {
-		bounds.Unit = "group"
-	}
+	bounds.Unit = t.Settings().Kind.Unit()
 	for _, entry := range t.Budgets() {
 		if budget := entry.Budget; budget != nil {
 			known = true

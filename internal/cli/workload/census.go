@@ -69,8 +69,7 @@ func TakeCensus(ctx context.Context, c client.Reader, target *Target) (*Census, 
 
 // ZoneKey is the node label that tells the target's zones apart.
 func (c *Census) ZoneKey() string {
-	_, order := c.Rollout()
-	return cmp.Or(order.TopologyKey, corev1.LabelTopologyZone)
+	return cmp.Or(c.Settings().Order.TopologyKey, corev1.LabelTopologyZone)
 }
 
 func (c *Census) readZones(ctx context.Context, reader client.Reader) error {

@@ -29,8 +29,7 @@ func (c *Census) estimate(status Status, now time.Time) *float64 {
 	if observedStart == nil || status.Budget == nil || status.Budget.Wanted == 0 {
 		return nil
 	}
-	pace, _ := c.Rollout()
-	start, stop := observedStart.Seconds()+float64(pace.MinReadySeconds), ptr.Deref(observedStop, 0).Seconds()
+	start, stop := observedStart.Seconds()+float64(c.Settings().Pace.MinReadySeconds), ptr.Deref(observedStop, 0).Seconds()
 	work, longest, outdated := 0.0, 0.0, -status.Progress.Kept
 	for _, replica := range c.Replicas {
 		left := 0.0

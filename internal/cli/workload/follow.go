@@ -150,7 +150,7 @@ func (w *watcher) watchTarget(ctx context.Context, target *Target) {
 	w.start(ctx, RefOf(target.Owner).Kind, changed, client.MatchingFields{metav1.ObjectNameField: target.Owner.GetName()})
 	if policy := target.Policy(); policy != nil {
 		w.start(ctx, policy.Spec.Target.Kind, changed)
-	} else if target.Kind == v1alpha1.KindGroupSet {
+	} else if target.Settings().Kind.Grouped {
 		w.start(ctx, v1alpha1.KindPodSet, changed, client.MatchingLabels{v1alpha1.LabelGroupSet: target.Name})
 	}
 }
@@ -162,11 +162,11 @@ func (w *watcher) start(ctx context.Context, kind string, changed func(object an
 	}
 	informer := cache.NewSharedInformer(&cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, raw metav1.ListOptions) (runtime.Object, error) {
-			list := newList(kind)
+			list := kindNamed(kind).NewList()
 			return list, w.cluster.List(ctx, list, options(raw))
 		},
 		WatchFuncWithContext: func(ctx context.Context, raw metav1.ListOptions) (watch.Interface, error) {
-			watching, err := w.cluster.Watch(ctx, newList(kind), options(raw))
+			watching, err := w.cluster.Watch(ctx, kindNamed(kind).NewList(), options(raw))
 			if isFinal(err) {
 				w.fail(err)
 			} else if err != nil {

@@ -2,8 +2,8 @@
 package workload
 
 import (
+	"cmp"
 	"context"
-	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // Kinds that only the command why takes.
@@ -25,26 +26,18 @@ const (
 	KindNode = "Node"
 )
 
-// The kinds that a command may take.
-var (
-	Ours       = []string{v1alpha1.KindPodSet, v1alpha1.KindGroupSet, v1alpha1.KindRolloutPolicy}
-	Governable = []string{v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindReplicaSet}
-	Workloads  = slices.Concat(Ours, Governable)
-)
-
-var kinds = map[string]struct {
-	version   schema.GroupVersion
-	spellings []string
-}{
-	v1alpha1.KindPodSet:        {v1alpha1.GroupVersion, []string{"podset", "podsets"}},
-	v1alpha1.KindGroupSet:      {v1alpha1.GroupVersion, []string{"groupset", "groupsets"}},
-	v1alpha1.KindRolloutPolicy: {v1alpha1.GroupVersion, []string{"rolloutpolicy", "rolloutpolicies"}},
-	v1alpha1.KindDeployment:    {appsv1.SchemeGroupVersion, []string{"deployment", "deployments", "deploy"}},
-	v1alpha1.KindStatefulSet:   {appsv1.SchemeGroupVersion, []string{"statefulset", "statefulsets", "sts"}},
-	v1alpha1.KindReplicaSet:    {appsv1.SchemeGroupVersion, []string{"replicaset", "replicasets", "rs"}},
-	KindPod:                    {corev1.SchemeGroupVersion, []string{"pod", "pods", "po"}},
-	KindNode:                   {corev1.SchemeGroupVersion, []string{"node", "nodes", "no"}},
+var otherKinds = map[string]*kinds.Kind{
+	KindPod: {
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindPod), Spellings: []string{"pod", "pods", "po"},
+		New: func() client.Object { return &corev1.Pod{} }, NewList: func() client.ObjectList { return &corev1.PodList{} },
+	},
+	KindNode: {
+		GroupVersionKind: corev1.SchemeGroupVersion.WithKind(KindNode), Spellings: []string{"node", "nodes", "no"},
+		New: func() client.Object { return &corev1.Node{} }, NewList: func() client.ObjectList { return &corev1.NodeList{} },
+	},
 }
+
+func kindNamed(name string) *kinds.Kind { return cmp.Or(kinds.Named(name), otherKinds[name]) }
 
 var scheme = func() *runtime.Scheme {
 	scheme := runtime.NewScheme()
@@ -68,23 +61,15 @@ func Connect(config *rest.Config) (client.WithWatch, error) {
 
 // Is says whether a kind is one of the given ones, in its own API group.
 func Is(kind schema.GroupVersionKind, among ...string) bool {
-	return slices.Contains(among, kind.Kind) && kinds[kind.Kind].version.Group == kind.Group
+	return slices.Contains(among, kind.Kind) && kindNamed(kind.Kind).Group == kind.Group
 }
 
 // New returns an empty object of a kind that this package names.
-func New(kind string) client.Object {
-	object, _ := reflect.New(scheme.AllKnownTypes()[kinds[kind].version.WithKind(kind)]).Interface().(client.Object)
-	return object
-}
-
-func newList(kind string) client.ObjectList {
-	list, _ := reflect.New(scheme.AllKnownTypes()[kinds[kind].version.WithKind(kind+"List")]).Interface().(client.ObjectList)
-	return list
-}
+func New(kind string) client.Object { return kindNamed(kind).New() }
 
 // List returns the objects of a kind, in the server's order of namespace and name.
 func List(ctx context.Context, c client.Reader, kind string, options ...client.ListOption) ([]client.Object, error) {
-	list := newList(kind)
+	list := kindNamed(kind).NewList()
 	if err := c.List(ctx, list, options...); err != nil {
 		return nil, err
 	}

@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/revision"
 )
@@ -105,12 +107,12 @@ func roleParent(groupSet *v1alpha1.GroupSet, set *v1alpha1.PodSet) parent {
 	return p
 }
 
-func memberParent(target *Target, member Member, replicaSets []appsv1.ReplicaSet, hooked map[string]bool) parent {
-	pace, _ := target.Rollout()
+func memberParent(target *Target, member kinds.Object, replicaSets []appsv1.ReplicaSet, hooked map[string]bool) parent {
+	pace := target.Settings().Pace
 	p := parent{
 		known:    true,
-		wanted:   member.Replicas,
-		minReady: time.Duration(max(member.MinReadySeconds, pace.MinReadySeconds)) * time.Second,
+		wanted:   int(member.Replicas),
+		minReady: time.Duration(max(member.Pace.MinReadySeconds, pace.MinReadySeconds)) * time.Second,
 		inHooks:  hooked,
 	}
 	switch workload := member.Object.(type) {
@@ -121,7 +123,7 @@ func memberParent(target *Target, member Member, replicaSets []appsv1.ReplicaSet
 			}
 		}
 	case *appsv1.StatefulSet:
-		p.update, p.partition = workload.Status.UpdateRevision, int(OwnPartition(workload))
+		p.update, p.partition = workload.Status.UpdateRevision, engine.Amount(member.Pace.Partition).RoundedUp(p.wanted)
 	default:
 		p.unversioned = true
 	}

@@ -7,10 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/pods"
 )
 
@@ -23,7 +25,8 @@ func (i *Inspector) explainBudgets(ctx context.Context, report *PodReport, pod *
 		i.budgets[pod.Namespace] = list.Items
 	}
 	budgets := slices.DeleteFunc(slices.Clone(i.budgets[pod.Namespace]), func(budget policyv1.PodDisruptionBudget) bool {
-		return !selectorOf(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
+		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+		return err != nil || !selector.Matches(labels.Set(pod.Labels))
 	})
 	if len(budgets) == 0 || pod.Status.Phase == corev1.PodPending || (len(budgets) == 1 && admits(&budgets[0], pod)) {
 		return nil
@@ -35,7 +38,7 @@ func (i *Inspector) explainBudgets(ctx context.Context, report *PodReport, pod *
 	switch ref, manageable := RefOfPod(pod); {
 	case len(budgets) > 1:
 		wait.Message = fmt.Sprintf("%s and %s both select this pod, so Kubernetes refuses its eviction", first, RefOf(&budgets[1]))
-	case manageable && report.Workload == nil && ref.Kind == v1alpha1.KindDeployment:
+	case manageable && report.Workload == nil && kinds.Named(ref.Kind).Detaches:
 		wait.Message += "; a policy would start a replacement first"
 		wait.Commands = []string{"kubectl changeover adopt " + ref.Arguments()}
 	}

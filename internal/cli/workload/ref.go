@@ -35,9 +35,9 @@ func RefOf(object client.Object) Ref {
 func ParseKind(word string, allowed []string) (string, error) {
 	resource, group, qualified := strings.Cut(strings.ToLower(word), ".")
 	for _, name := range allowed {
-		kind := kinds[name]
-		if slices.Contains(kind.spellings, resource) &&
-			(!qualified || group == kind.version.Group || group == kind.version.Version+"."+kind.version.Group) {
+		kind := kindNamed(name)
+		if slices.Contains(kind.Spellings, resource) &&
+			(!qualified || group == kind.Group || group == kind.Version+"."+kind.Group) {
 			return name, nil
 		}
 	}

@@ -47,8 +47,8 @@ const maxCulprits = 5
 
 // Status sums the census up.
 func (c *Census) Status(now time.Time) Status {
-	status := Status{Ref: c.Ref, Verdict: c.Verdict(), Progress: c.progress(), Load: c.Load(), Warnings: c.Reported().Warnings}
-	if c.Policy() != nil && c.Kind != v1alpha1.KindRolloutPolicy {
+	status := Status{Ref: c.Ref, Verdict: c.Verdict(), Progress: c.progress(), Load: c.Load(), Warnings: c.Settings().Status.Warnings}
+	if !c.namesOwner() {
 		status.Policy = c.Owner.GetName()
 	}
 	if bounds, known := c.Bounds(); known {

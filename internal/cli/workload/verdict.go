@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -34,7 +34,7 @@ type Verdict struct {
 
 // Verdict says whether the current generation is done.
 func (t *Target) Verdict() Verdict {
-	reported := t.Reported()
+	reported := t.Settings().Status
 	if reported.ObservedGeneration < t.Owner.GetGeneration() {
 		return unobserved(RefOf(t.Owner), t.Owner.GetGeneration())
 	}
@@ -77,11 +77,11 @@ func (t *Target) Waiting() []v1alpha1.Note {
 	if t.sharesPolicy() {
 		return t.Budgets()[0].Waiting
 	}
-	return t.Reported().Waiting
+	return t.Settings().Status.Waiting
 }
 
 func (t *Target) reportedVerdict() Verdict {
-	conditions := t.Reported().Conditions
+	conditions := t.Settings().Status.Conditions
 	ready := cmp.Or(meta.FindStatusCondition(conditions, v1alpha1.ConditionReady), &metav1.Condition{})
 	if ready.Status == metav1.ConditionTrue {
 		return Verdict{StateReady, ready.Reason, ready.Message}
@@ -102,20 +102,15 @@ func (t *Target) reportedVerdict() Verdict {
 }
 
 // memberVerdict covers the rollouts that Kubernetes runs, of which a policy for drains says nothing.
-func memberVerdict(member Member) Verdict {
-	ref := RefOf(member.Object)
-	if member.Settled {
+func memberVerdict(member kinds.Object) Verdict {
+	switch ref := RefOf(member.Object); {
+	case member.Settled:
 		return Verdict{State: StateReady}
+	case member.Observed && member.Pace.Paused:
+		return Verdict{StateReconciling, string(plan.Paused), ref.String() + " is paused"}
+	case member.Observed && member.Overdue != "":
+		return Verdict{StateStalled, string(plan.DeadlineExceeded), member.Overdue}
+	default:
+		return Verdict{StateReconciling, string(plan.RollingOut), ref.String() + " does not have all its replicas updated and available"}
 	}
-	if deployment, ok := member.Object.(*appsv1.Deployment); ok && deployment.Status.ObservedGeneration >= deployment.Generation {
-		if deployment.Spec.Paused {
-			return Verdict{StateReconciling, string(plan.Paused), ref.String() + " is paused"}
-		}
-		for _, condition := range deployment.Status.Conditions {
-			if condition.Type == appsv1.DeploymentProgressing && condition.Reason == string(plan.DeadlineExceeded) {
-				return Verdict{StateStalled, condition.Reason, condition.Message}
-			}
-		}
-	}
-	return Verdict{StateReconciling, string(plan.RollingOut), ref.String() + " does not have all its replicas updated and available"}
 }

@@ -1,0 +1,90 @@
+package kinds
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"changeover.dev/changeover/api/v1alpha1"
+)
+
+func parse(t *testing.T, kind, spec string) client.Object {
+	t.Helper()
+	object := Named(kind).New()
+	if err := yaml.UnmarshalStrict([]byte("{metadata: {name: web}, spec: "+spec+"}"), object); err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func TestEachKindMakesAndReadsItsOwnObjects(t *testing.T) {
+	for _, name := range All {
+		kind := Named(name)
+		if got := Of(kind.New()).Kind; got != kind || reflect.TypeOf(kind.NewList()).Elem().Name() != name+"List" {
+			t.Errorf("%s makes a %s and a %T", name, got.Kind, kind.NewList())
+		}
+	}
+	if err := Of(&corev1.Pod{}).SetPaused(true); err == nil {
+		t.Error("a pod was paused")
+	}
+}
+
+func TestABudgetIsWrittenWhereTheKindKeepsIt(t *testing.T) {
+	half, two := new(intstr.FromString("50%")), new(intstr.FromInt32(2))
+	for _, c := range []struct {
+		kind, spec, role string
+		budget           Budget
+		want, refusal    string
+	}{
+		{kind: "PodSet", spec: "{rollout: {partition: 1}}", budget: Budget{MaxSurge: two}, want: "{rollout: {partition: 1, maxSurge: 2}}"},
+		{kind: "PodSet", spec: "{}", role: "a", refusal: "has no roles"},
+		{kind: "GroupSet", spec: "{}", budget: Budget{Partition: half}, want: "{rollout: {partition: 50%}}"},
+		{kind: "GroupSet", spec: "{rollout: {unit: Role}, roles: [{name: a}, {name: b}]}", role: "b", budget: Budget{MaxUnavailable: two},
+			want: "{rollout: {unit: Role}, roles: [{name: a}, {name: b, rollout: {maxUnavailable: 2}}]}"},
+		{kind: "GroupSet", spec: "{rollout: {unit: Role}}", budget: Budget{MaxSurge: two}, refusal: "belong to a role"},
+		{kind: "GroupSet", spec: "{roles: [{name: a}]}", role: "a", refusal: "replaces whole groups"},
+		{kind: "RolloutPolicy", spec: "{}", budget: Budget{MaxUnavailable: half}, want: "{rollout: {maxUnavailable: 50%}}"},
+		{kind: "RolloutPolicy", spec: "{}", budget: Budget{MaxSurge: two}, refusal: "cannot surge"},
+		{kind: "Deployment", spec: "{strategy: {type: Recreate}}", budget: Budget{MaxSurge: two}, want: "{strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}}"},
+		{kind: "Deployment", spec: "{}", budget: Budget{Partition: two}, refusal: "no partition"},
+		{kind: "StatefulSet", spec: "{replicas: 5}", budget: Budget{Partition: half}, want: "{replicas: 5, updateStrategy: {rollingUpdate: {partition: 3}}}"},
+		{kind: "ReplicaSet", spec: "{}", budget: Budget{MaxSurge: two}, refusal: "no rollouts"},
+	} {
+		object := parse(t, c.kind, c.spec)
+		err := Of(object).SetBudget(c.role, c.budget)
+		if c.refusal != "" {
+			if err == nil || !strings.Contains(err.Error(), c.refusal) {
+				t.Errorf("%s %s: got %v, want %q", c.kind, c.spec, err, c.refusal)
+			}
+		} else if err != nil || !reflect.DeepEqual(object, parse(t, c.kind, c.want)) {
+			t.Errorf("%s %s: got %+v and %v, want %s", c.kind, c.spec, object, err, c.want)
+		}
+	}
+}
+
+func TestAPodNamesItsWorkload(t *testing.T) {
+	ours := v1alpha1.GroupVersion.String()
+	for _, c := range []struct{ version, kind, label, want string }{
+		{"apps/v1", "ReplicaSet", appsv1.DefaultDeploymentUniqueLabelKey, "Deployment/web"},
+		{"apps/v1", "ReplicaSet", "app", "ReplicaSet/web-abc"},
+		{"apps/v1", "DaemonSet", "app", "/"},
+		{"apps.kruise.io/v1beta1", "StatefulSet", "app", "/"},
+		{ours, "PodSet", "app", "PodSet/web-abc"},
+		{ours, "PodSet", v1alpha1.LabelGroupSet, "GroupSet/abc"},
+	} {
+		kind, name := OfPod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+			Labels:          map[string]string{c.label: "abc"},
+			OwnerReferences: []metav1.OwnerReference{{APIVersion: c.version, Kind: c.kind, Name: "web-abc", Controller: new(true)}},
+		}})
+		if got := kind + "/" + name; got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
