@@ -42,8 +42,11 @@ func (s *session) history() *cobra.Command {
 	return command
 }
 
-// oneTemplate refuses a policy with several workloads, each of which has revisions of its own.
+// oneTemplate refuses a role of a GroupSet, and a policy with several workloads, each of which has revisions of its own.
 func oneTemplate(target *workload.Target) ([]client.Object, error) {
+	if parent := target.Settings().Parent; parent != nil {
+		return nil, fmt.Errorf("%s belongs to groupset/%s, which keeps its revisions; name that instead", target.Ref, parent.Name)
+	}
 	objects, err := theTemplates(target)
 	if len(objects) > 1 {
 		return nil, fmt.Errorf("%s governs %d workloads, each with its own revisions; name one, such as %s", target.Ref, len(objects), workload.RefOf(objects[0]))

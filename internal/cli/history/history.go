@@ -8,7 +8,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/diff"
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/kinds"
@@ -124,16 +123,16 @@ func (h *History) countGroups(census *workload.Census) {
 }
 
 func running(census *workload.Census, parent, name string) int {
-	units := map[string]bool{}
-	for _, set := range census.PodSets {
-		if workload.SameRevision(name, set.Annotations[v1alpha1.AnnotationGroupRevision]) {
-			units[set.Labels[v1alpha1.LabelGroup]] = true
+	count := 0
+	for _, group := range census.Groups {
+		if workload.SameRevision(name, group) {
+			count++
 		}
 	}
 	for _, replica := range census.Replicas {
-		if replica.Parent == parent && replica.Phase != workload.Terminating && workload.SameRevision(name, replica.Revision) {
-			units[replica.Name] = true
+		if replica.Parent == parent && !replica.Terminating && workload.SameRevision(name, replica.Revision) {
+			count++
 		}
 	}
-	return len(units)
+	return count
 }

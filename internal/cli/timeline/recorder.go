@@ -87,15 +87,21 @@ func Start(census *workload.Census, now time.Time) *Recorder {
 // LastChange is zero until a replica has changed.
 func (r *Recorder) LastChange() time.Time { return r.last }
 
-// Changed notes that a replica may have changed its phase.
-func (r *Recorder) Changed(name string, at time.Time) {
+// Changed notes each replica that has come, gone or changed its phase.
+func (r *Recorder) Changed(at time.Time) {
+	for name := range r.census.Replicas {
+		if r.lanes[name] == nil {
+			r.lanes[name] = &lane{}
+		}
+	}
+	for name := range r.lanes {
+		r.follow(name, at)
+	}
+	r.sample(at)
+}
+
+func (r *Recorder) follow(name string, at time.Time) {
 	replica, l := r.census.Replicas[name], r.lanes[name]
-	if l == nil {
-		l = &lane{}
-	}
-	if at.Before(r.last) { // An event may have waited while a tick was handled.
-		at = r.last
-	}
 	next := Span{From: at.Sub(r.began).Seconds(), New: true}
 	if replica != nil {
 		next.Phase, next.Revision = replica.Phase, replica.Revision
@@ -113,18 +119,13 @@ func (r *Recorder) Changed(name string, at time.Time) {
 	if l.open = replica != nil; l.open {
 		l.spans = append(l.spans, next)
 	}
-	if r.lanes[name], r.last = l, at; r.first.IsZero() {
+	if r.last = at; r.first.IsZero() {
 		r.first = at
 	}
-	r.sample(at)
 }
 
-// Tick notes what changes without a pod event: the budget, the waits, and the end of minReadySeconds.
+// Tick notes the waits that status names for the first time.
 func (r *Recorder) Tick(now time.Time) {
-	for name := range r.census.Replicas {
-		r.Changed(name, now)
-	}
-	r.sample(now)
 	for _, note := range r.census.Waiting() {
 		if !slices.ContainsFunc(r.waits, func(seen Wait) bool { return seen.Reason == note.Reason }) {
 			r.waits = append(r.waits, Wait{now.Sub(r.began).Seconds(), note.Reason, note.Message})

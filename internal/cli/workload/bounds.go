@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -11,37 +10,8 @@ type Load struct {
 	Footprint int `json:"footprint"`
 }
 
-// Load counts from the pods, which are ahead of status in mid-rollout.
-func (c *Census) Load() Load {
-	pace := c.Settings().Pace
-	var load Load
-	available, groups := map[string]int{}, map[string]bool{}
-	for _, replica := range c.Replicas {
-		if replica.Phase == Available {
-			load.Available++
-			available[replica.Parent]++
-		}
-		if replica.HoldsCapacity() && (replica.Phase != Terminating || pace.TerminatingPods != v1alpha1.TerminatingPodsIgnore) {
-			load.Footprint++
-			groups[replica.Group] = true
-		}
-	}
-	if c.Kind != v1alpha1.KindGroupSet {
-		return load
-	}
-	load = Load{Footprint: len(groups)}
-	for name, parent := range c.parents {
-		if available[name] < parent.wanted {
-			delete(groups, parent.group)
-		}
-	}
-	for group := range groups {
-		if c.groups[group] { // A new group's pods may come before the news of its PodSets.
-			load.Available++
-		}
-	}
-	return load
-}
+// Load is the planner's count of the pods, which are ahead of status in mid-rollout.
+func (c *Census) Load() Load { return c.load }
 
 // Bounds are the limits that the operator keeps, summed over a policy's budgets.
 type Bounds struct {

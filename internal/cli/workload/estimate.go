@@ -34,7 +34,7 @@ func (c *Census) estimate(status Status, now time.Time) *float64 {
 	for _, replica := range c.Replicas {
 		left := 0.0
 		switch pod := replica.Culprit; {
-		case replica.Phase == Terminating:
+		case pod.DeletionTimestamp != nil:
 			grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 			left = stop - now.Sub(pod.DeletionTimestamp.Add(-grace)).Seconds()
 		case !replica.Updated:

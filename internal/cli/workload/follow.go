@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -9,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,111 +20,99 @@ import (
 
 // Follower is told how a census changes. Its calls come one at a time.
 type Follower struct {
-	// Changed follows each change to a pod of the named replica. It may be nil.
-	Changed func(replica string, at time.Time)
+	// Changed follows each batch of changes to the pods. Where it is nil, they are observed only before a Tick.
+	Changed func(at time.Time)
 	// Tick comes at once and then ten times a second, until it returns true. The target has been read
 	// again if it changed; trouble is why that failed.
 	Tick func(now time.Time, trouble error) (stop bool, err error)
-}
-
-type podEvent struct {
-	pod  *corev1.Pod
-	gone bool
-	at   time.Time
 }
 
 // Follow keeps the census current. It outlasts a lost connection, and ends if the target is deleted or a right is missing.
 func (c *Census) Follow(ctx context.Context, cluster client.WithWatch, follower Follower) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	w := &watcher{cluster: cluster, namespace: c.Namespace, fail: cancel, stale: make(chan struct{}, 1)}
-	// Room for a whole batch, so that each event is timed when it arrives and not when its turn comes.
-	events := make(chan podEvent, 1<<14)
-	pods := w.start(ctx, KindPod, func(object any, gone bool) {
-		if pod, ok := object.(*corev1.Pod); ok {
-			select {
-			case events <- podEvent{pod, gone, time.Now()}:
-			case <-ctx.Done():
-			}
-		}
-	}, client.MatchingLabelsSelector{Selector: c.podSelector()})
-	w.watchTarget(ctx, c.Target)
-
-	apply := func(event podEvent) {
-		if name := c.put(event.pod, event.gone, event.at); follower.Changed != nil {
-			follower.Changed(name, event.at)
-		}
+	w := &watcher{cluster: cluster, namespace: c.Namespace, fail: cancel, stale: make(signal, 1)}
+	stirred := make(signal, 1)
+	f := &following{Census: c, watcher: w, owners: map[types.UID]bool{}}
+	f.pods = w.start(ctx, KindPod, stirred, client.MatchingLabelsSelector{Selector: c.subject.podSelector()})
+	w.watchTarget(ctx, c.subject)
+	batches := stirred
+	if follower.Changed == nil {
+		batches = nil
 	}
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	var trouble error
-	for swept := false; ; {
-		if stop, err := follower.Tick(time.Now(), trouble); stop || err != nil {
-			return err
-		}
-		for due := false; !due; {
-			select {
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			case event := <-events:
-				apply(event)
-			case <-ticker.C:
-				due = true
+	for ticked := true; ; {
+		if ticked {
+			if stop, err := follower.Tick(time.Now(), trouble); stop || err != nil {
+				return err
 			}
 		}
-		known := len(c.parents)
-		if trouble = c.refresh(ctx, w); isFinal(trouble) {
+		reread := false
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-batches:
+			ticked = false
+		case <-ticker.C:
+			// At rest, nothing changes by time alone.
+			if ticked, reread = true, w.stale.take(); !stirred.take() && !reread && trouble == nil && c.atRest() {
+				continue
+			}
+		}
+		now := time.Now()
+		if trouble = f.refresh(ctx, reread, now); isFinal(trouble) {
 			return trouble
 		}
-		for len(events) > 0 {
-			apply(<-events)
-		}
-		if pods.HasSynced() && (!swept || len(c.parents) != known && c.Policy() != nil) {
-			swept = true
-			c.sweep(pods.GetStore(), apply)
+		if follower.Changed != nil {
+			follower.Changed(now)
+			// 2,000 pods take about 15 ms. A rest as long leaves half a core free in a storm of events.
+			time.Sleep(min(time.Since(now), 50*time.Millisecond))
 		}
 	}
 }
 
-// sweep catches what no event tells: pods that went before the watch began, and those of a workload that joined a policy.
-func (c *Census) sweep(store cache.Store, apply func(podEvent)) {
-	var missed []podEvent
+func (c *Census) atRest() bool {
 	for _, replica := range c.Replicas {
-		for _, pod := range replica.Pods {
-			if _, exists, _ := store.Get(pod); !exists || c.parentOf(pod) == "" {
-				missed = append(missed, podEvent{pod, true, time.Now()})
+		if replica.Phase != Available {
+			return false
+		}
+	}
+	return true
+}
+
+// following is a census with the watches that keep it current.
+type following struct {
+	*Census
+	*watcher
+	pods cache.SharedInformer
+	// owners are the controllers of the pods seen so far.
+	owners map[types.UID]bool
+}
+
+// refresh observes the pods of the watch. Where the target cannot be read again, it goes by the last reading.
+func (f *following) refresh(ctx context.Context, reread bool, now time.Time) (err error) {
+	all := f.reader.pods
+	if f.pods.HasSynced() {
+		all = nil
+		for _, object := range f.pods.GetStore().List() {
+			pod := object.(*corev1.Pod)
+			all = append(all, pod)
+			// A pod may come before the news of its ReplicaSet or PodSet, without which it would not be counted.
+			if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !f.owners[owner.UID] {
+				f.owners[owner.UID], reread = true, true
 			}
 		}
 	}
-	for _, object := range store.List() {
-		if pod, ok := object.(*corev1.Pod); ok && c.Replicas[ReplicaName(pod)] == nil && c.parentOf(pod) != "" {
-			missed = append(missed, podEvent{pod, false, time.Now()})
+	if reread {
+		var target *Target
+		if target, err = Find(ctx, f.cluster, f.Ref); err == nil {
+			err = f.retarget(ctx, target)
 		}
 	}
-	for _, event := range missed {
-		apply(event)
-	}
-}
-
-// refresh reads the target again if it changed, and lets minReadySeconds and grace periods run.
-func (c *Census) refresh(ctx context.Context, w *watcher) error {
-	now := time.Now()
-	for _, replica := range c.Replicas {
-		if replica.Phase != Available {
-			c.judge(replica, now)
-		}
-	}
-	select {
-	case <-w.stale:
-	default:
-		return nil
-	}
-	target, err := Find(ctx, w.cluster, c.Ref)
-	if err == nil {
-		err = c.retarget(ctx, w.cluster, target)
-	}
-	if err != nil {
-		w.markStale()
+	if err = cmp.Or(err, f.observe(ctx, all, now)); err != nil {
+		f.stale.raise()
 	}
 	return err
 }
@@ -135,27 +125,39 @@ type watcher struct {
 	cluster   client.WithWatch
 	namespace string
 	fail      context.CancelCauseFunc
-	stale     chan struct{}
+	// stale says that the target must be read again.
+	stale signal
 }
 
-func (w *watcher) markStale() {
+// signal merges all that happens before it is taken.
+type signal chan struct{}
+
+func (s signal) raise() {
 	select {
-	case w.stale <- struct{}{}:
+	case s <- struct{}{}:
 	default:
 	}
 }
 
-func (w *watcher) watchTarget(ctx context.Context, target *Target) {
-	changed := func(any, bool) { w.markStale() }
-	w.start(ctx, RefOf(target.Owner).Kind, changed, client.MatchingFields{metav1.ObjectNameField: target.Owner.GetName()})
-	if policy := target.Policy(); policy != nil {
-		w.start(ctx, policy.Spec.Target.Kind, changed)
-	} else if target.Settings().Kind.Grouped {
-		w.start(ctx, v1alpha1.KindPodSet, changed, client.MatchingLabels{v1alpha1.LabelGroupSet: target.Name})
+func (s signal) take() bool {
+	select {
+	case <-s:
+		return true
+	default:
+		return false
 	}
 }
 
-func (w *watcher) start(ctx context.Context, kind string, changed func(object any, gone bool), filters ...client.ListOption) cache.SharedInformer {
+func (w *watcher) watchTarget(ctx context.Context, target *Target) {
+	w.start(ctx, RefOf(target.Owner).Kind, w.stale, client.MatchingFields{metav1.ObjectNameField: target.Owner.GetName()})
+	if policy := target.Policy(); policy != nil {
+		w.start(ctx, policy.Spec.Target.Kind, w.stale)
+	} else if target.Settings().Kind.Grouped {
+		w.start(ctx, v1alpha1.KindPodSet, w.stale, client.MatchingLabels{v1alpha1.LabelGroupSet: target.Name})
+	}
+}
+
+func (w *watcher) start(ctx context.Context, kind string, changed signal, filters ...client.ListOption) cache.SharedInformer {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
 		options := &client.ListOptions{Namespace: w.namespace, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue}
 		return options.ApplyOptions(filters)
@@ -170,20 +172,15 @@ func (w *watcher) start(ctx context.Context, kind string, changed func(object an
 			if isFinal(err) {
 				w.fail(err)
 			} else if err != nil {
-				w.markStale() // so that the next read tells the follower
+				w.stale.raise() // so that the next read tells the follower
 			}
 			return watching, err
 		},
 	}, New(kind), 0)
 	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(object any) { changed(object, false) },
-		UpdateFunc: func(_, object any) { changed(object, false) },
-		DeleteFunc: func(object any) {
-			if last, ok := object.(cache.DeletedFinalStateUnknown); ok {
-				object = last.Obj
-			}
-			changed(object, true)
-		},
+		AddFunc:    func(any) { changed.raise() },
+		UpdateFunc: func(_, _ any) { changed.raise() },
+		DeleteFunc: func(any) { changed.raise() },
 	})
 	if err != nil {
 		w.fail(err)
@@ -191,7 +188,7 @@ func (w *watcher) start(ctx context.Context, kind string, changed func(object an
 	go informer.RunWithContext(ctx)
 	go func() {
 		if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-			w.markStale() // no event tells of what was deleted before the watch began
+			changed.raise() // no event tells of what was deleted before the watch began
 		}
 	}()
 	return informer

@@ -22,7 +22,7 @@ func TestFollowingEndsIfTheTargetWentBeforeTheWatchBegan(t *testing.T) {
 	}).Build()
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	err := rolling(t, 1, v1alpha1.Budget{}).Follow(ctx, empty, Follower{Tick: func(time.Time, error) (bool, error) { return false, nil }})
+	err := censusOf(t, web(1, v1alpha1.Budget{})).Follow(ctx, empty, Follower{Tick: func(time.Time, error) (bool, error) { return false, nil }})
 	if !apierrors.IsNotFound(err) {
 		t.Errorf("it ends with %v, want that the target is not found", err)
 	}

@@ -1,7 +1,10 @@
 package workload
 
 import (
+	"k8s.io/utils/ptr"
+
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -20,7 +23,7 @@ func (c *Census) progress() Progress {
 	outdated := 0
 	for _, replica := range c.Replicas {
 		switch {
-		case replica.Phase == Terminating:
+		case replica.Terminating:
 		case !replica.Updated:
 			outdated++
 		case replica.Phase == Available:
@@ -29,17 +32,27 @@ func (c *Census) progress() Progress {
 			progress.UnderWay++
 		}
 	}
-	var all plan.Budget
-	for _, parent := range c.parents {
-		all.Wanted, all.Partition = all.Wanted+parent.wanted, all.Partition+parent.partition
-	}
-	if bounds, known := c.Bounds(); known && c.Kind == v1alpha1.KindGroupSet && len(c.groups) > 0 {
-		all = bounds.budget().InReplicas(all, len(c.groups))
-	} else if known {
-		all.Wanted, all.Partition = bounds.Wanted, max(all.Partition, bounds.Partition)
-	}
+	all := c.inReplicas()
 	all.Partition = min(all.Partition, outdated, all.Wanted)
 	progress.Kept, progress.Goal = all.Partition, all.Unprotected()
 	progress.Done = min(progress.Done, progress.Goal)
 	return progress
+}
+
+// inReplicas is the wanted count of replicas, and how many of them any partition may keep.
+func (c *Census) inReplicas() plan.Budget {
+	var parts plan.Budget
+	for _, member := range c.Members {
+		parts.Partition += engine.Amount(member.Pace.Partition).RoundedUp(int(member.Replicas))
+	}
+	groups := map[string]bool{}
+	for _, set := range c.PodSets {
+		groups[set.Labels[v1alpha1.LabelGroup]] = true
+		parts.Wanted += int(ptr.Deref(set.Spec.Replicas, 1))
+		parts.Partition += int(ptr.Deref(set.Status.Budget, v1alpha1.Budget{}).Partition)
+	}
+	if len(groups) > 0 {
+		return c.budget.InReplicas(parts, len(groups))
+	}
+	return plan.Budget{Wanted: c.budget.Wanted, Partition: max(c.budget.Partition, parts.Partition)}
 }

@@ -61,7 +61,7 @@ func (c *Census) Status(now time.Time) Status {
 	}
 	status.Revisions = append([]Tally{}, c.tallyBy(c.revisionName)...)
 	slices.SortStableFunc(status.Revisions, func(a, b Tally) int { return cmp.Compare(min(b.Updated, 1), min(a.Updated, 1)) })
-	status.Zones = c.tallyBy(func(r *Replica) string { return c.Zones[r.Pods[0].Spec.NodeName] })
+	status.Zones = c.tallyBy(func(r *Replica) string { return r.Zone })
 	status.Roles = c.tallyBy(func(r *Replica) string { return r.Role })
 	if len(c.Members) > 1 {
 		status.Workloads = c.tallyBy(func(r *Replica) string { return r.Parent })
@@ -80,10 +80,10 @@ func (c *Census) Status(now time.Time) Status {
 
 // revisionName keeps the table short where every PodSet or workload has revisions of its own.
 func (c *Census) revisionName(replica *Replica) string {
-	switch {
-	case len(c.parents) > 1 && replica.Updated:
+	switch several := len(c.PodSets)+len(c.Members) > 1; {
+	case several && replica.Updated:
 		return "wanted"
-	case len(c.parents) > 1:
+	case several:
 		return "older"
 	default:
 		return cmp.Or(replica.Revision, replica.Parent)

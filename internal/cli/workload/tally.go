@@ -15,7 +15,7 @@ type Tally struct {
 }
 
 func (t *Tally) add(replica *Replica) {
-	if replica.Phase == Terminating {
+	if replica.Terminating {
 		t.Terminating++
 		return
 	}

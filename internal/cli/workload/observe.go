@@ -1,0 +1,116 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/groupset"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/podset"
+	"changeover.dev/changeover/internal/policy"
+)
+
+var adapters = []engine.Adapter{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
+
+// retarget takes a newer reading of the target.
+func (c *Census) retarget(ctx context.Context, target *Target) (err error) {
+	subject := target
+	if parent := target.Settings().Parent; parent != nil {
+		if subject, err = Find(ctx, c.reader.cluster, Ref{Kind: parent.Kind, Namespace: target.Namespace, Name: parent.Name}); err != nil {
+			return err
+		}
+	}
+	c.Target, c.subject = target, subject
+	c.reader.renew(subject, time.Now())
+	return nil
+}
+
+// observed is the owner as the adapter is to see it. A policy is narrowed to the one workload that the command names.
+func (t *Target) observed() client.Object {
+	if t.namesOwner() || t.Policy().Spec.Target.Pooled {
+		return t.Owner
+	}
+	narrowed := t.Policy().DeepCopy()
+	narrowed.Spec.Target.Name, narrowed.Spec.Target.Selector = t.Name, nil
+	return narrowed
+}
+
+// view has no workloads where the operator could not observe the object either. Its status says why.
+func (c *Census) view(ctx context.Context, object client.Object, now time.Time) (*engine.View, error) {
+	adapter := adapters[slices.IndexFunc(adapters, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
+	view, err := engine.Observe(ctx, adapter, engine.NewDirectReader(c.reader, now), object)
+	if _, stalls := errors.AsType[*plan.Wait](err); stalls {
+		return &engine.View{}, nil
+	}
+	return view, err
+}
+
+// observe has the operator's adapter sort the pods into replicas, and its planner count them.
+func (c *Census) observe(ctx context.Context, all []*corev1.Pod, now time.Time) error {
+	c.reader.pods = all
+	if err := c.reader.listNodes(ctx); err != nil {
+		return err
+	}
+	view, err := c.view(ctx, c.subject.observed(), now)
+	if err != nil {
+		return err
+	}
+	whole := make(map[string]*corev1.Pod, len(all))
+	for _, pod := range all {
+		whole[pod.Name] = pod
+	}
+	c.Replicas, c.Groups, c.load, c.budget = make(map[string]*Replica, len(all)), nil, Load{}, plan.Budget{}
+	for _, w := range view.Workloads {
+		planned := plan.Next(&w.Snapshot, now)
+		if c.subject == c.Target {
+			c.count(&planned)
+		}
+		if !c.subject.Settings().Kind.Grouped {
+			c.addReplicas(w, false, whole, now)
+		} else if err := c.addRoles(ctx, w, whole, now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Census) count(planned *plan.Plan) {
+	c.load.Available += planned.Tally.Available
+	c.load.Footprint += planned.Tally.Footprint
+	c.budget.Wanted += planned.Budget.Wanted
+	c.budget.Partition += planned.Budget.Partition
+}
+
+// addRoles adds the replicas of a GroupSet's roles, or of the one that the command names.
+func (c *Census) addRoles(ctx context.Context, groups *engine.Workload, whole map[string]*corev1.Pod, now time.Time) error {
+	outdated := map[string]bool{}
+	for _, group := range groups.Snapshot.Replicas {
+		if !group.Terminating {
+			c.Groups = append(c.Groups, group.Revision)
+		}
+		outdated[group.Name] = group.Revision != groups.Snapshot.Update && !c.subject.Settings().ByRole
+	}
+	for i := range c.subject.PodSets {
+		set := &c.subject.PodSets[i]
+		if c.subject != c.Target && set.Name != c.Name {
+			continue
+		}
+		view, err := c.view(ctx, set, now)
+		if err != nil {
+			return err
+		}
+		for _, role := range view.Workloads {
+			if c.addReplicas(role, outdated[groups.Name+"-"+set.Labels[v1alpha1.LabelGroup]], whole, now); c.subject != c.Target {
+				c.count(new(plan.Next(&role.Snapshot, now)))
+			}
+		}
+	}
+	return nil
+}
