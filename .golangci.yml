@@ -22,18 +22,17 @@ linters:
         podset:
           files: ["**/internal/podset/**"]
           deny:
-            - {pkg: changeover.dev/changeover/internal/groupset, desc: no adapter imports another}
-            - {pkg: changeover.dev/changeover/internal/policy, desc: no adapter imports another}
+            - {pkg: changeover.dev/changeover/internal/groupset, desc: only the GroupSet adapter imports another}
+            - {pkg: changeover.dev/changeover/internal/policy, desc: only the GroupSet adapter imports another}
         groupset:
           files: ["**/internal/groupset/**"]
           deny:
-            - {pkg: changeover.dev/changeover/internal/podset, desc: no adapter imports another}
-            - {pkg: changeover.dev/changeover/internal/policy, desc: no adapter imports another}
+            - {pkg: changeover.dev/changeover/internal/policy, desc: a GroupSet is made of PodSets alone}
         policy:
           files: ["**/internal/policy/**"]
           deny:
-            - {pkg: changeover.dev/changeover/internal/podset, desc: no adapter imports another}
-            - {pkg: changeover.dev/changeover/internal/groupset, desc: no adapter imports another}
+            - {pkg: changeover.dev/changeover/internal/podset, desc: only the GroupSet adapter imports another}
+            - {pkg: changeover.dev/changeover/internal/groupset, desc: only the GroupSet adapter imports another}
         witness:
           files: ["**/test/witness/**"]
           deny:

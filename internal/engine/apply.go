@@ -30,7 +30,7 @@ type write struct {
 func (r *round) apply(ctx context.Context) error {
 	r.retries.beginRound()
 	var before, steps, after []write
-	for _, p := range r.plans {
+	for _, p := range r.all() {
 		r.ask(p, isDryRun) // it needs nothing stored, and the first step waits for it
 		before = append(before, r.chores(p, p.before)...)
 	}
@@ -40,13 +40,20 @@ func (r *round) apply(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, p := range r.plans {
-		if !held[p] {
+	maps.Copy(held, r.run(ctx, r.roleStatuses((*workloadPlan).mustRecord)))
+	stepped := map[int]bool{}
+	for _, p := range r.all() {
+		if !held[p] && !held[p.set] {
 			r.ask(p, func(q plan.Question) bool { return !isDryRun(q) })
 			steps, after = append(steps, r.steps(p)...), append(after, r.chores(p, p.after)...)
 		}
+		for _, step := range p.Steps {
+			stepped[step.Ordinal] = stepped[step.Ordinal] || p.set == p && len(r.roles) > 0
+		}
 	}
 	r.takeSteps(ctx, steps)
+	// A step on a group may have changed its PodSets since they were read.
+	r.run(ctx, r.roleStatuses(func(p *workloadPlan) bool { return !stepped[p.Group] && !held[p.set] }))
 	r.run(ctx, after)
 	r.retries.endRound()
 	return nil
@@ -69,7 +76,7 @@ func (r *round) steps(p *workloadPlan) []write {
 	if len(p.Steps) == 0 {
 		return nil
 	}
-	podsOf, answers := p.podsByReplica(), &r.workload(p.Name).answers
+	podsOf, answers := p.podsByReplica(), &r.workload(p.set.Name).answers
 	// No dry run has tried a first replica's template, and replicas of several pods that share too little quota all stay partial.
 	doubtful := !p.singlePods()
 	writes := make([]write, len(p.Steps))

@@ -61,7 +61,7 @@ func TestAQuotaHoldsEveryCreateUntilItChanges(t *testing.T) {
 			t.Errorf("retries after %s, want %s", got, want)
 		}
 	}
-	if waits := rs.standing("web"); len(waits) != 1 || waits[0].Reason != plan.QuotaExceeded || len(rs.due(writes, now)) != 0 {
+	if waits := rs.standing(&Workload{Name: "web"}); len(waits) != 1 || waits[0].Reason != plan.QuotaExceeded || len(rs.due(writes, now)) != 0 {
 		t.Errorf("waits %v with %d writes due", waits, len(rs.due(writes, now)))
 	}
 	if !rs.hasten(plan.QuotaExceeded) || len(rs.due(writes, now)) != 3 {
@@ -80,7 +80,7 @@ func TestATakenNameHoldsOnlyItsOwnReplica(t *testing.T) {
 	}
 	rs.beginRound()
 	rs.endRound()
-	if waits := rs.standing("web"); waits != nil {
+	if waits := rs.standing(&Workload{Name: "web"}); waits != nil {
 		t.Errorf("a write that is no longer planned still reports %v", waits)
 	}
 }

@@ -114,19 +114,17 @@ func (a *asker) probe(ctx context.Context, q plan.Question, answer *plan.Answer)
 	return err
 }
 
-// witnesses returns the targets of a check. It leaves out the pods that a scale-out is adding to a group.
+// witnesses returns the targets of a check. Of a group that serves in part, those are the pods that serve.
 func (a *asker) witnesses(replicas []string) []probe.Target {
-	updated, unborn := map[string]bool{}, map[types.UID]bool{}
+	updated, unready := map[string]bool{}, map[types.UID]bool{}
 	for i := range a.Snapshot.Replicas {
 		r := &a.Snapshot.Replicas[i]
 		updated[r.Name] = r.Revision == a.Snapshot.Update
 		for _, pod := range a.podsOf[r.Name] {
-			if pod.NeverReady {
-				unborn[pod.UID] = true
-			}
+			unready[pod.UID] = !pod.Ready
 		}
 	}
-	targets := slices.DeleteFunc(a.targets(replicas...), func(t probe.Target) bool { return unborn[t.UID] })
+	targets := slices.DeleteFunc(a.targets(replicas...), func(t probe.Target) bool { return unready[t.UID] })
 	for i := range targets {
 		targets[i].Updated = updated[targets[i].Replica]
 	}

@@ -5,6 +5,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -38,6 +39,8 @@ type round struct {
 	live bool
 	// plans has one plan for each workload of the view.
 	plans []*workloadPlan
+	// roles has one for each role of those.
+	roles []*workloadPlan
 	// due is when the next pass is needed although no event may come.
 	due time.Time
 }
@@ -46,6 +49,8 @@ type workloadPlan struct {
 	*Workload
 	plan.Plan
 	before, after []Chore
+	// set is the plan of a role's GroupSet, and any other plan itself.
+	set *workloadPlan
 }
 
 // Reconcile makes one pass over an object.
@@ -79,7 +84,7 @@ func (e *Engine) Reconcile(ctx context.Context, request reconcile.Request) (reco
 	return reconcile.Result{RequeueAfter: r.untilNext()}, nil
 }
 
-var errGone = errors.New("the object is gone")
+var errGone = errors.New("the object is gone, or is another engine's")
 
 func (e *Engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*round, error) {
 	if afresh {
@@ -91,10 +96,10 @@ func (e *Engine) observeAndPlan(ctx context.Context, t *tracker, afresh bool) (*
 		return nil, err
 	}
 	t.follow(r.object, r.view)
-	for _, w := range r.view.Workloads {
-		t.workload(w.Name).stopwatch.observe(w.Snapshot.Replicas, r.now)
-	}
 	r.plan()
+	for _, p := range r.all() {
+		t.workload(p.Name).stopwatch.observe(p.Snapshot.Replicas, r.now)
+	}
 	return r, nil
 }
 
@@ -112,32 +117,50 @@ func (e *Engine) observe(ctx context.Context, t *tracker, afresh bool) (*round, 
 		return nil, err
 	}
 	r.view, err = Observe(ctx, r.adapter, reader, r.object)
-	if wait, isWait := errors.AsType[*plan.Wait](err); isWait {
-		r.view, err = &View{Waits: []plan.Wait{*wait}}, nil
+	if err == nil && r.view.Status == nil {
+		return nil, errGone
 	}
 	return r, err
 }
 
 func (r *round) plan() {
+	// The workloads of a policy share one status, and so the room in it.
+	var open plan.Records
 	for _, w := range r.view.Workloads {
-		w.Snapshot.Answers = r.workload(w.Name).answers.known(w, r.now)
-		p := &workloadPlan{Workload: w, Plan: plan.Next(&w.Snapshot, r.now)}
+		open.Add(&w.Snapshot.Memory, 1)
+	}
+	for _, w := range r.view.Workloads {
+		open.Add(&w.Snapshot.Memory, -1)
+		w.Snapshot.Answers, w.Snapshot.Elsewhere = r.workload(w.Name).answers.known(w, r.now), open
+		p := r.prepare(w, plan.Next(&w.Snapshot, r.now))
+		open.Add(&p.Memory, 1)
+		p.set, r.plans = p, append(r.plans, p)
+		for i, w := range w.Roles {
+			role := r.prepare(w, p.Plan.Roles[i])
+			role.set, r.roles = p, append(r.roles, role)
+		}
 		if r.Planned != nil {
 			r.Planned(w, &p.Plan)
 		}
-		if w.Chores != nil {
-			p.before, p.after = w.Chores(&p.Plan)
-		}
-		p.after = append(p.after, p.externalHookChores()...)
-		r.plans = append(r.plans, p)
-		r.wakeAt(p.Wake, w.Lens.Wake)
 	}
 	r.restAfter(r.view)
 }
 
+func (r *round) prepare(w *Workload, next plan.Plan) *workloadPlan {
+	p := &workloadPlan{Workload: w, Plan: next}
+	if w.Chores != nil {
+		p.before, p.after = w.Chores(&p.Plan)
+	}
+	p.after = append(p.after, p.externalHookChores()...)
+	r.wakeAt(p.Wake, w.Lens.Wake)
+	return p
+}
+
+func (r *round) all() []*workloadPlan { return slices.Concat(r.plans, r.roles) }
+
 // acts reports whether the round would do more than describe what it saw.
 func (r *round) acts() bool {
-	for _, p := range r.plans {
+	for _, p := range r.all() {
 		if p.Record || len(p.Steps)+len(p.Questions)+len(p.before)+len(p.after) > 0 {
 			return true
 		}

@@ -13,10 +13,9 @@ import (
 // eventPatience is how long an ordinary wait must last, with no step taken, to be worth an event.
 const eventPatience = 5 * time.Second
 
-// announceState is silent for an object whose owner tells the story.
 func (r *round) announceState(ctx context.Context, s summary) {
 	log.FromContext(ctx).Info("state changed", "reason", s.reason, "message", s.message())
-	if s.state != plan.Stalled && r.parent() == nil {
+	if s.state != plan.Stalled {
 		r.Events.Eventf(r.object, nil, corev1.EventTypeNormal, string(s.reason), "Reconcile", "%s", s.message())
 	}
 }
@@ -39,7 +38,7 @@ func (r *round) announceWaits(s summary) {
 			kind, due = corev1.EventTypeWarning, since
 		}
 		switch {
-		case p.announced[w.Reason], r.view.Haste == Unhurried && !troubling(w.Reason):
+		case p.announced[w.Reason]:
 		case r.now.Before(due):
 			r.wakeAt(due)
 		default:

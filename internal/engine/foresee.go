@@ -25,6 +25,7 @@ const (
 	PDBOverlaps    plan.Reason = "PDBOverlap"
 	PDBMiscounts   plan.Reason = "PDBCountsReplicas"
 	BadSkip        plan.Reason = "SkipInvalid"
+	MemoryRebuilt  plan.Reason = "MemoryRebuilt"
 	OrderedReady   plan.Reason = "OrderedReady"
 	PartitionLeaks plan.Reason = "PartitionBestEffort"
 )

@@ -9,20 +9,6 @@ import (
 	"changeover.dev/changeover/internal/plan"
 )
 
-// Haste says how soon a changed status is written.
-type Haste uint8
-
-const (
-	// Usual writes a change of state at once, and spaces out those of numbers, more so the more objects have any.
-	Usual Haste = iota
-	// Followed spaces them out whatever other objects do, since another controller goes by them.
-	Followed
-	// Awaited writes any change at once, since another controller waits for it.
-	Awaited
-	// Unhurried waits until the work is done or in trouble, or has taken long. The object's owner reports it meanwhile.
-	Unhurried
-)
-
 const (
 	// A status that differs only in its numbers is written after statusSettle, twice in a row
 	// and then once every statusInterval: a 20 s rollout of 35 pods writes it 9 times, not 140.
@@ -32,8 +18,8 @@ const (
 	// Otherwise each of 500 sets of 20 pods would take 4, from an API server that the pods keep busy already.
 	routineRate  = 4
 	routineBurst = 40
-	// unhurriedPatience lets a quick replacement of a group cost each of its PodSets one status.
-	unhurriedPatience = 10 * time.Second
+	// rolePatience lets a quick replacement of a group cost each of its PodSets one status.
+	rolePatience = 10 * time.Second
 )
 
 // pacing spaces out an object's status writes and events.
@@ -43,7 +29,7 @@ type pacing struct {
 	// ration is shared by all objects of a kind, and turn is when it has room for this one.
 	ration *rate.Limiter
 	turn   time.Time
-	// concluded is since when an unhurried object has been at rest or in trouble.
+	// concluded is since when a role has been at rest or in trouble.
 	concluded time.Time
 	// waiting holds since when each reason has been waited for, and announced those that have had their event.
 	waiting   map[plan.Reason]time.Time
@@ -53,21 +39,18 @@ type pacing struct {
 func (p *pacing) caughtUp() { p.dirty, p.concluded = time.Time{}, time.Time{} }
 
 // due returns when a status that is behind is to be written. News is more than a change of numbers.
-func (p *pacing) due(haste Haste, s summary, news bool, now time.Time) time.Time {
+func (p *pacing) due(s summary, news bool, now time.Time) time.Time {
 	if p.dirty.IsZero() {
 		p.dirty = now
 	}
-	switch {
-	case haste == Unhurried:
-		return p.dueUnhurried(s, now)
-	case haste == Awaited || news:
+	if news {
 		return now
 	}
 	due := latest(p.dirty.Add(statusSettle), p.slot)
 	if now.Before(due) {
 		return due
 	}
-	if haste == Usual && s.routine() {
+	if s.routine() {
 		if p.turn.IsZero() {
 			p.turn = now.Add(p.ration.ReserveN(now, 1).DelayFrom(now))
 		}
@@ -84,10 +67,14 @@ func (s *summary) routine() bool {
 	return s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return troubling(w.Reason) })
 }
 
-// dueUnhurried keeps even the last status out of the way of the writes that refill the slot.
-func (p *pacing) dueUnhurried(s summary, now time.Time) time.Time {
+// dueForRole waits until the work is done or in trouble, or has taken long. The GroupSet reports it meanwhile.
+// Even the last status keeps out of the way of the writes that refill the slot.
+func (p *pacing) dueForRole(s summary, now time.Time) time.Time {
+	if p.dirty.IsZero() {
+		p.dirty = now
+	}
 	if s.routine() {
-		return p.dirty.Add(unhurriedPatience)
+		return p.dirty.Add(rolePatience)
 	}
 	if p.concluded.IsZero() {
 		p.concluded = now

@@ -11,10 +11,15 @@ import (
 )
 
 // writesOver returns when a status that is always behind gets written, given a pass every 100 ms.
-func writesOver(span time.Duration, haste Haste, s summary, news bool) (moments []time.Duration) {
+func writesOver(span time.Duration, ofRole bool, s summary, news bool) (moments []time.Duration) {
 	p, start := &pacing{ration: rate.NewLimiter(routineRate, routineBurst)}, time.Unix(1e9, 0)
 	for at := time.Duration(0); at <= span; at += 100 * time.Millisecond {
-		if now := start.Add(at); !now.Before(p.due(haste, s, news, now)) {
+		now := start.Add(at)
+		due := p.dueForRole(s, now)
+		if !ofRole {
+			due = p.due(s, news, now)
+		}
+		if !now.Before(due) {
 			moments = append(moments, at)
 			p.caughtUp()
 		}
@@ -29,12 +34,11 @@ func TestWhenAStatusIsWritten(t *testing.T) {
 	for name, c := range map[string]struct {
 		got, want []time.Duration
 	}{
-		"numbers":              {writesOver(9000*ms, Usual, working, false), []time.Duration{300 * ms, 700 * ms, 4300 * ms, 8300 * ms}},
-		"news":                 {writesOver(100*ms, Usual, working, true), []time.Duration{0, 100 * ms}},
-		"awaited":              {writesOver(100*ms, Awaited, working, false), []time.Duration{0, 100 * ms}},
-		"unhurried at work":    {writesOver(11000*ms, Unhurried, working, true), []time.Duration{10000 * ms}},
-		"unhurried in trouble": {writesOver(500*ms, Unhurried, troubled, false), []time.Duration{300 * ms}},
-		"unhurried and done":   {writesOver(500*ms, Unhurried, summary{state: plan.Done}, true), []time.Duration{300 * ms}},
+		"numbers":             {writesOver(9000*ms, false, working, false), []time.Duration{300 * ms, 700 * ms, 4300 * ms, 8300 * ms}},
+		"news":                {writesOver(100*ms, false, working, true), []time.Duration{0, 100 * ms}},
+		"a role at work":      {writesOver(11000*ms, true, working, true), []time.Duration{10000 * ms}},
+		"a role in trouble":   {writesOver(500*ms, true, troubled, false), []time.Duration{300 * ms}},
+		"a role that is done": {writesOver(500*ms, true, summary{state: plan.Done}, true), []time.Duration{300 * ms}},
 	} {
 		if !slices.Equal(c.got, c.want) {
 			t.Errorf("%s: written at %v, want %v", name, c.got, c.want)
@@ -45,23 +49,22 @@ func TestWhenAStatusIsWritten(t *testing.T) {
 func TestManyObjectsTakeTurnsUnlessTheyMatterMore(t *testing.T) {
 	ration, start := rate.NewLimiter(routineRate, routineBurst), time.Unix(1e9, 0)
 	now, working := start.Add(statusSettle), summary{state: plan.Working}
-	wait := func(haste Haste, s summary, news bool) time.Duration {
+	wait := func(s summary, news bool) time.Duration {
 		p := &pacing{ration: ration, dirty: start}
-		p.due(haste, s, news, now)
+		p.due(s, news, now)
 		p.slot = time.Time{}
-		return p.due(haste, s, news, now).Sub(now) // asking again loses no place
+		return p.due(s, news, now).Sub(now) // asking again loses no place
 	}
 	ration.ReserveN(now, routineBurst)
 	for i := range 100 {
-		if got, want := wait(Usual, working, false), time.Duration(i+1)*250*time.Millisecond; got != want {
+		if got, want := wait(working, false), time.Duration(i+1)*250*time.Millisecond; got != want {
 			t.Fatalf("object %d waits %v, want %v", i, got, want)
 		}
 	}
 	for name, got := range map[string]time.Duration{
-		"news":     wait(Usual, working, true),
-		"followed": wait(Followed, working, false),
-		"done":     wait(Usual, summary{state: plan.Done}, false),
-		"trouble":  wait(Usual, summary{state: plan.Working, waits: []plan.Wait{{Reason: plan.CheckFailed}}}, false),
+		"news":    wait(working, true),
+		"done":    wait(summary{state: plan.Done}, false),
+		"trouble": wait(summary{state: plan.Working, waits: []plan.Wait{{Reason: plan.CheckFailed}}}, false),
 	} {
 		if got != 0 {
 			t.Errorf("%s waits %v", name, got)

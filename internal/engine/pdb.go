@@ -35,6 +35,9 @@ func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pod
 		if err != nil {
 			continue // the API server ignores it too
 		}
+		if pdb.Status.DisruptionsAllowed == 0 && len(w.Snapshot.Application.BeforeStop) > 0 {
+			w.bar(pdb.Name, selector)
+		}
 		for _, pod := range samples {
 			if !selector.Matches(labels.Set(pod.Labels)) {
 				continue
@@ -54,4 +57,13 @@ func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pod
 		}
 	}
 	return warnings, nil
+}
+
+// bar tells the planner which replicas a PDB lets nobody evict.
+func (w *Workload) bar(pdb string, selector labels.Selector) {
+	for i, its := range w.Pods {
+		if slices.ContainsFunc(its, func(pod *pods.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }) {
+			w.Snapshot.Replicas[i].Eviction.BarredBy = pdb
+		}
+	}
 }

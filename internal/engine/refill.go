@@ -32,7 +32,7 @@ func (r *round) takeSteps(ctx context.Context, writes []write) {
 	var sent []plan.Step
 	var stirred <-chan struct{}
 	// After a live read the cache may be behind what the round has seen.
-	if len(r.plans) == 1 && !r.live && r.plans[0].refillable() {
+	if len(r.all()) == 1 && !r.live && r.plans[0].refillable() {
 		sent, stirred = slices.Clone(r.plans[0].Steps), r.stirred
 	}
 	for begin(batch{writes, r.now}); underWay > 0; {

@@ -6,18 +6,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
 )
 
-// report writes status where it has changed. With record, the plans' memory must be stored when it returns.
+// report writes the object's status where it has changed. With record, the plans' memory must be stored when it returns.
 func (r *round) report(ctx context.Context, record bool) error {
-	described, s := r.describe()
+	described, s := r.describe(r.object, r.view, r.plans)
 	r.atRest = s.state <= plan.Resting
-	r.measure(s)
+	r.measure(r.adapter.Kind(), r.key.Name, s)
 	if !record {
 		r.announceWaits(s)
 	}
@@ -25,21 +25,18 @@ func (r *round) report(ctx context.Context, record bool) error {
 		r.pacing.caughtUp()
 		return nil
 	}
-	before, after := r.adapter.Status(r.object), r.adapter.Status(described)
+	before, after := r.view.Status(r.object), r.view.Status(described)
 	changed := turned(before, after)
-	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop()
+	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop() || firstRefusal(before, after, r.plans)
 	if !record {
-		if due := r.pacing.due(r.haste(before, after), s, news, r.now); r.now.Before(due) {
+		if due := r.pacing.due(s, news, r.now); r.now.Before(due) {
 			r.wakeAt(due)
 			return nil
 		}
 	}
-	// The reply has the new version, but the object keeps our own encoding, so that the next comparison is of like with like.
-	sent := described.DeepCopyObject().(client.Object)
-	if err := r.writer.updateStatus(ctx, sent); err != nil {
+	if err := r.writer.updateStatus(ctx, described); err != nil {
 		return err
 	}
-	described.SetResourceVersion(sent.GetResourceVersion())
 	r.object = described
 	r.pacing.caughtUp()
 	if changed {
@@ -48,13 +45,47 @@ func (r *round) report(ctx context.Context, record bool) error {
 	return nil
 }
 
-// haste hurries the first refusal of a replica of several pods. Only status tells one whose entry was refused
-// from one that has lost it, and its workers may be Ready at once.
-func (r *round) haste(before, after *v1alpha1.Status) Haste {
-	if TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(r.plans, func(p *workloadPlan) bool { return p.Composite }) {
-		return Awaited
+// roleStatuses returns the writes that bring the status of some roles' PodSets up to date. It leaves those past
+// a batch to the next pass, so that an edit of 1,000 groups holds up no step.
+func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
+	for _, p := range r.roles {
+		if !chosen(p) {
+			continue
+		}
+		described, s := r.describe(p.Object, p.View, []*workloadPlan{p})
+		r.measure(v1alpha1.KindPodSet, p.Name, s)
+		pacing := &r.workload(p.Name).pacing
+		if equality.Semantic.DeepEqual(described, p.Object) {
+			pacing.caughtUp()
+			continue
+		}
+		due := pacing.dueForRole(s, r.now)
+		if p.Record || firstRefusal(p.View.Status(p.Object), p.View.Status(described), []*workloadPlan{p}) {
+			due = r.now
+		}
+		if r.now.Before(due) || len(writes) >= maxWrites && !p.mustRecord() {
+			r.wakeAt(due)
+			continue
+		}
+		writes = append(writes, write{class: r.key.Name + "/status", key: p.Name + "/status", workload: p, do: func(ctx context.Context) error {
+			err := r.writer.updateStatus(ctx, described)
+			if err == nil {
+				p.Object = described
+				pacing.caughtUp()
+			}
+			return err
+		}})
 	}
-	return r.view.Haste
+	return writes
+}
+
+// mustRecord reports whether a role has steps that rely on memory that is not stored yet.
+func (p *workloadPlan) mustRecord() bool { return p.Record && len(p.Steps) > 0 }
+
+// firstRefusal is news where a replica has several pods. Only status tells one whose entry was refused
+// from one that has lost it, and its workers may be Ready at once.
+func firstRefusal(before, after *v1alpha1.Status, plans []*workloadPlan) bool {
+	return TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(plans, func(p *workloadPlan) bool { return p.Composite })
 }
 
 // WaitsFor reports whether a status gives the reason.
@@ -69,12 +100,10 @@ func TellsOfRefusal(status *v1alpha1.Status) bool {
 
 // turned reports whether the object is in another state, or in the same for another reason.
 func turned(before, after *v1alpha1.Status) bool {
-	for _, now := range after.Conditions {
-		if was := meta.FindStatusCondition(before.Conditions, now.Type); was == nil || was.Status != now.Status || was.Reason != now.Reason {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(after.Conditions, func(now metav1.Condition) bool {
+		was := meta.FindStatusCondition(before.Conditions, now.Type)
+		return was == nil || was.Status != now.Status || was.Reason != now.Reason
+	})
 }
 
 // timedFirstStop reports whether previews can now do better than assume that a stop takes its whole grace period.
@@ -84,11 +113,13 @@ func (r *round) timedFirstStop() bool {
 	})
 }
 
-func (r *round) measure(s summary) {
+func (r *round) measure(kind, name string, s summary) {
 	s.sample.Ready, s.sample.Stalled = s.state == plan.Done, s.state == plan.Stalled
 	s.sample.Waits = map[string]int{}
 	for _, w := range s.waits {
 		s.sample.Waits[string(w.Reason)]++
 	}
-	metrics.Record(metrics.Key{Kind: r.adapter.Kind(), Namespace: r.key.Namespace, Name: r.key.Name}, s.sample)
+	key := metrics.Key{Kind: kind, Namespace: r.key.Namespace, Name: name}
+	r.measured[key] = true
+	metrics.Record(key, s.sample)
 }

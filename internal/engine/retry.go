@@ -135,15 +135,20 @@ func (rs *retries) next(w *write) time.Time {
 	return time.Time{}
 }
 
-// standing returns why a workload's writes fail.
-func (rs *retries) standing(workload string) []plan.Wait {
+// standing returns why the writes of a workload and its roles fail.
+func (rs *retries) standing(w *Workload) (waits []plan.Wait) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	var waits []plan.Wait
-	for _, key := range slices.Sorted(maps.Keys(rs.failures)) {
-		if f := rs.failures[key]; f.wait != nil && strings.HasPrefix(key, workload+"/") {
-			waits = append(waits, *f.wait)
+	var keys []string
+	for key, f := range rs.failures {
+		// An object that has roles has no other workload.
+		if f.wait != nil && (len(w.Roles) > 0 || strings.HasPrefix(key, w.Name+"/")) {
+			keys = append(keys, key)
 		}
+	}
+	slices.Sort(keys)
+	for _, key := range keys {
+		waits = append(waits, *rs.failures[key].wait)
 	}
 	return waits
 }

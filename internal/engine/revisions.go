@@ -8,7 +8,6 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/revision"
 )
 
@@ -22,7 +21,7 @@ func ReadHistory[T revision.Content[T]](ctx context.Context, r *Reader, set Set,
 }
 
 // HistoryChores store the wanted revision before any pod is made from it, and prune the others afterwards.
-func HistoryChores[T revision.Content[T]](set Set, history *revision.History[T], limit *int32, s *plan.Snapshot) (before, after []Chore) {
+func HistoryChores[T revision.Content[T]](set Set, history *revision.History[T], limit *int32, used []string) (before, after []Chore) {
 	if pending := history.Pending(set.Reference(), set.GetNamespace(), set.Label); pending != nil {
 		before = append(before, Chore{Name: "store revision " + pending.Name, Do: func(ctx context.Context, w *Writer) error {
 			err := w.Create(ctx, pending.DeepCopy())
@@ -36,7 +35,7 @@ func HistoryChores[T revision.Content[T]](set Set, history *revision.History[T],
 			})
 		}})
 	}
-	for _, expired := range history.Expired(int(ptr.Deref(limit, revision.DefaultLimit)), s) {
+	for _, expired := range history.Expired(int(ptr.Deref(limit, revision.DefaultLimit)), used) {
 		after = append(after, DeleteChore("revision", expired))
 	}
 	return before, after

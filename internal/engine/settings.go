@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -10,6 +10,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/probe"
 )
 
 const (
@@ -82,23 +83,13 @@ func application(spec v1alpha1.Application, skips map[string]time.Time) plan.App
 	return a
 }
 
-var savedReference = regexp.MustCompile(`\bsaved(?:\.(\w+)|\[["']([-\w]+)["']\])`)
-
 // hooks notes which values each hook reads of those that the savers save.
-func hooks(specs, savers []v1alpha1.Hook) []plan.Hook {
-	var converted []plan.Hook
+func hooks(specs, savers []v1alpha1.Hook) (converted []plan.Hook) {
 	for _, spec := range specs {
-		hook := plan.Hook{Name: string(spec.Name), Timeout: spec.Timeout.Or(defaultHookTimeout), Continue: spec.OnTimeout == v1alpha1.HookContinue}
-		expressions := spec.Expect + " " + spec.Save
-		if spec.HTTP != nil {
-			expressions += " " + spec.HTTP.PathExpression + " " + spec.HTTP.BodyExpression
-		}
-		for _, match := range savedReference.FindAllStringSubmatch(string(expressions), -1) {
-			if saver := hookNamed(savers, match[1]+match[2]); saver != nil && saver.Save != "" {
-				hook.Needs = append(hook.Needs, string(saver.Name))
-			}
-		}
-		converted = append(converted, hook)
+		converted = append(converted, plan.Hook{
+			Name: string(spec.Name), Timeout: spec.Timeout.Or(defaultHookTimeout), Continue: spec.OnTimeout == v1alpha1.HookContinue, Saves: spec.Save != "",
+			Needs: slices.DeleteFunc(probe.SavedReads(spec), func(name string) bool { return hookNamed(savers, name) == nil }),
+		})
 	}
 	return converted
 }

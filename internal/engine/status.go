@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,35 +31,39 @@ type summary struct {
 	sample metrics.Sample
 }
 
-// describe returns a copy of the object with the status that this round has found.
-func (r *round) describe() (client.Object, summary) {
+// describe returns a copy of an object with the status that this round has found.
+func (r *round) describe(object client.Object, view *View, plans []*workloadPlan) (client.Object, summary) {
 	s := summary{reason: plan.Completed}
-	s.add(plan.Done, plan.Completed, r.view.Waits, nil)
-	reports := make([]Report, len(r.plans))
-	for i, p := range r.plans {
-		own := slices.Concat(p.Workload.Waits, r.retries.standing(p.Name))
-		planned := p.Plan.Waits
+	s.add(plan.Done, plan.Completed, view.Waits, nil)
+	reports := make([]Report, len(plans))
+	for i, p := range plans {
+		own, planned := slices.Concat(p.Workload.Waits, r.retries.standing(p.Workload)), p.Plan.Waits
 		if slices.ContainsFunc(own, func(w plan.Wait) bool { return w.Reason == plan.InvalidSpec }) {
 			planned = slices.DeleteFunc(slices.Clone(planned), func(w plan.Wait) bool { return w.Reason == plan.Paused })
 		}
 		s.add(p.State, p.Reason, own, planned)
 		s.count(&p.Plan)
 		reports[i] = Report{Progress: r.progress(p), Waiting: r.notes(slices.Concat(own, planned))}
-		if len(r.plans) > v1alpha1.MaxNotes {
+		if len(plans) > v1alpha1.MaxNotes {
 			reports[i].Waiting = reports[i].Waiting[:min(len(reports[i].Waiting), maxWorkloadNotes)]
+		}
+		for role := range p.Plan.Roles {
+			reports[i].Roles = append(reports[i].Roles, countsOf(p.Plan.Roles[role].Tally))
 		}
 	}
 	slices.SortStableFunc(s.waits, func(a, b plan.Wait) int { return stallsFirst(a) - stallsFirst(b) })
 
-	described := r.object.DeepCopyObject().(client.Object)
-	status := r.adapter.Status(described)
+	described := object.DeepCopyObject().(client.Object)
+	status := view.Status(described)
 	status.ObservedGeneration = described.GetGeneration()
-	status.Waiting, status.Warnings = r.notes(s.waits), r.notes(r.view.Warnings)
+	status.Waiting, status.Warnings = r.notes(s.waits), r.notes(view.Warnings)
 	s.setConditions(status, r.now)
-	if r.view.Fill != nil {
-		r.view.Fill(described, reports)
-	}
+	view.Fill(described, reports)
 	return described, s
+}
+
+func countsOf(t plan.Tally) v1alpha1.Counts {
+	return v1alpha1.Counts{Replicas: int32(t.Replicas), UpdatedReplicas: int32(t.Updated), AvailableReplicas: int32(t.Available), TerminatingReplicas: int32(t.Terminating)}
 }
 
 func stallsFirst(w plan.Wait) int {
@@ -162,19 +164,7 @@ func (r *round) phrase(w plan.Wait) string {
 	if w.Skip == "" {
 		return truncate(w.Message)
 	}
-	kind, name := r.adapter.Kind(), r.key.Name
-	if parent := r.parent(); parent != nil {
-		kind, name = parent.Kind, parent.Name
-	}
-	return truncate(w.Message) + waiveClause + SkipCommand(kind, r.key.Namespace, name, w.Skip)
-}
-
-// parent returns the GroupSet through which users see and steer the object, or nil.
-func (r *round) parent() *metav1.OwnerReference {
-	if set, isPodSet := r.object.(*v1alpha1.PodSet); isPodSet {
-		return set.GroupSet()
-	}
-	return nil
+	return truncate(w.Message) + waiveClause + SkipCommand(r.adapter.Kind(), r.key.Namespace, r.key.Name, w.Skip)
 }
 
 func truncate(message string) string {
@@ -186,10 +176,7 @@ func truncate(message string) string {
 
 func (r *round) progress(p *workloadPlan) v1alpha1.Progress {
 	progress := v1alpha1.Progress{
-		Counts: v1alpha1.Counts{
-			Replicas: int32(p.Tally.Replicas), UpdatedReplicas: int32(p.Tally.Updated),
-			AvailableReplicas: int32(p.Tally.Available), TerminatingReplicas: int32(p.Tally.Terminating),
-		},
+		Counts:          countsOf(p.Tally),
 		CurrentRevision: p.Memory.Current, UpdateRevision: p.Snapshot.Update,
 		Budget: &v1alpha1.Budget{
 			Replicas: int32(p.Budget.Wanted), MaxUnavailable: int32(p.Budget.MaxUnavailable), MaxSurge: int32(p.Budget.MaxSurge),
@@ -204,10 +191,9 @@ func (r *round) progress(p *workloadPlan) v1alpha1.Progress {
 	} else if progress.Leader == "" && p.Application.Leader != nil && p.State == plan.Working {
 		progress.Leader = p.stored.Leader
 	}
-	// The API server reorders the keys of what it stores, so only our own encodings can be compared.
-	before, _ := json.Marshal(p.remembered)
-	if after, _ := json.Marshal(p.Memory); progress.Memory == nil || !bytes.Equal(before, after) {
-		progress.Memory = &runtime.RawExtension{Raw: after}
+	if progress.Memory == nil || !p.Memory.Equal(&p.remembered) {
+		text, _ := p.Memory.MarshalJSON() // plain data cannot fail
+		progress.Memory = &runtime.RawExtension{Raw: text}
 	}
 	return progress
 }

@@ -59,6 +59,7 @@ func (s *stopwatch) observe(replicas []plan.Replica, now time.Time) {
 	}
 	for i := range replicas {
 		switch r := &replicas[i]; {
+		case r.Empty:
 		case r.Terminating:
 			carry(stopping, s.stopping, r.Name)
 		case r.Trouble != nil:

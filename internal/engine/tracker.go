@@ -50,6 +50,8 @@ type tracker struct {
 	pacing    pacing
 	proof     proof
 	workloads map[string]*workloadTracker
+	// measured holds the keys of its metrics, and of those of its roles.
+	measured map[metrics.Key]bool
 	// stirred tells a pass that is still writing of a pod event.
 	stirred chan struct{}
 	// life ends the object's probes when it goes.
@@ -68,6 +70,8 @@ type tracker struct {
 type workloadTracker struct {
 	answers   answers
 	stopwatch stopwatch
+	// pacing is that of a role's PodSet.
+	pacing pacing
 }
 
 // rereads rations the live reads that only make up for a late or lost event. Without one, nothing is unsafe.
@@ -99,7 +103,7 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 		t = &tracker{
 			key: key, now: now, spread: spread, resync: time.Duration(float64(cluster.Resync) * (1 + spread/5)), born: now(), audited: now(), auditInterval: firstAudit,
 			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods, now: now}, workloads: map[string]*workloadTracker{},
-			pacing: pacing{ration: ts.statuses},
+			pacing: pacing{ration: ts.statuses}, measured: map[metrics.Key]bool{},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
 		t.life, t.end = context.WithCancel(context.Background())
@@ -127,7 +131,9 @@ func (ts *trackers) in(namespace string) []*tracker {
 
 func (e *Engine) forget(t *tracker) {
 	t.end()
-	metrics.Forget(metrics.Key{Kind: e.adapter.Kind(), Namespace: t.key.Namespace, Name: t.key.Name})
+	for key := range t.measured {
+		metrics.Forget(key)
+	}
 	e.trackers.mu.Lock()
 	defer e.trackers.mu.Unlock()
 	delete(e.trackers.all, t.key)
@@ -151,10 +157,18 @@ func (t *tracker) follow(object client.Object, view *View) {
 		}
 	}
 	t.follows.Store(slices.ContainsFunc(view.Workloads, func(w *Workload) bool { return w.follows }))
-	if len(t.workloads) > len(view.Workloads) {
-		maps.DeleteFunc(t.workloads, func(name string, _ *workloadTracker) bool {
-			return !slices.ContainsFunc(view.Workloads, func(w *Workload) bool { return w.Name == name })
-		})
+	known := map[string]bool{}
+	for _, w := range view.Workloads {
+		for _, level := range append([]*Workload{w}, w.Roles...) {
+			known[level.Name] = true
+		}
+	}
+	maps.DeleteFunc(t.workloads, func(name string, _ *workloadTracker) bool { return !known[name] })
+	for key := range t.measured {
+		if key.Name != t.key.Name && !known[key.Name] {
+			metrics.Forget(key)
+			delete(t.measured, key)
+		}
 	}
 }
 

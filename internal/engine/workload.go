@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,9 +18,7 @@ import (
 type Adapter interface {
 	Kind() string
 	New() client.Object
-	// Status points at the part of an object's status that all kinds share.
-	Status(object client.Object) *v1alpha1.Status
-	// Observe only reads. An error that is a *plan.Wait goes to status.
+	// Observe only reads.
 	Observe(ctx context.Context, r *Reader, object client.Object) (*View, error)
 	// Concerned names the objects that must hear of a change to another of their namespace. A pod comes as a *pods.Pod.
 	Concerned(ctx context.Context, cache client.Reader, changed metav1.Object) []string
@@ -35,15 +31,18 @@ type View struct {
 	Workloads []*Workload
 	// Waits and Warnings are about the object as a whole.
 	Waits, Warnings []plan.Wait
+	// Status points at the part of status that all kinds share. It is nil where another object's engine looks after this one.
+	Status func(object client.Object) *v1alpha1.Status
 	// Fill writes the kind's own part of status, given a report for each workload.
-	Fill  func(object client.Object, reports []Report)
-	Haste Haste
+	Fill func(object client.Object, reports []Report)
 }
 
 // Report is what status says of one workload.
 type Report struct {
 	Progress v1alpha1.Progress
 	Waiting  []v1alpha1.Note
+	// Roles has the counts of each of the workload's roles.
+	Roles []v1alpha1.Counts
 }
 
 // Workload is the replicas under one budget, with the means to change them.
@@ -68,6 +67,15 @@ type Workload struct {
 	// Change returns what brings a pod to the wanted revision in place, its revision label included.
 	Change func(ctx context.Context, pod *pods.Pod) (revision.Change, error)
 
+	// Roles has a workload for each of Snapshot.Roles.
+	Roles []*Workload
+	// A role has a group's ordinal, a name, and a PodSet with a status of its own. Outdated says that its whole group is.
+	Group    int
+	Role     string
+	Object   client.Object
+	View     *View
+	Outdated bool
+
 	stored v1alpha1.Progress
 	// remembered is the memory in stored. An adapter may hand the planner another.
 	remembered plan.Memory
@@ -85,21 +93,21 @@ type Chore struct {
 }
 
 // NewWorkload begins a workload of an object from what its status holds.
-func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.Progress) (*Workload, error) {
+// The planner rebuilds from the pods whatever cannot be read of the memory.
+func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.Progress) *Workload {
 	w := &Workload{
 		Name: name, Namespace: object.GetNamespace(), stored: stored,
 		Snapshot: plan.Snapshot{Name: name, Generation: object.GetGeneration()},
 		Lens:     pods.Lens{Now: r.Now, Node: r.Node, Drains: true},
 	}
-	if stored.Memory == nil {
-		return w, nil
+	memory := &w.Snapshot.Memory
+	if stored.Memory != nil && memory.UnmarshalJSON(stored.Memory.Raw) != nil {
+		memory.Rebuilt, w.stored.Memory = object.GetGeneration(), nil
 	}
-	if err := json.Unmarshal(stored.Memory.Raw, &w.Snapshot.Memory); err != nil {
-		return nil, &plan.Wait{Reason: plan.InvalidSpec, Message: fmt.Sprintf(
-			"the memory in the status of %s cannot be read (%v); remove it with kubectl edit --subresource=status", name, err)}
+	if w.remembered = *memory; memory.Rebuilt != object.GetGeneration() {
+		memory.Rebuilt = 0
 	}
-	w.remembered = w.Snapshot.Memory
-	return w, nil
+	return w
 }
 
 // Add appends a replica with its pods.
@@ -139,11 +147,22 @@ func Observe(ctx context.Context, adapter Adapter, r *Reader, object client.Obje
 			w.Snapshot.Rollout.Paused = true
 			w.Waits = append(w.Waits, plan.Wait{Reason: plan.InvalidSpec, Message: "no replica is updated until this is mended: " + err.Error()})
 		}
-		warnings, err := w.foresee(ctx, r)
-		if err != nil {
-			return nil, err
+		for _, level := range append([]*Workload{w}, w.Roles...) {
+			if level.Snapshot.Memory.Rebuilt != 0 {
+				view.Warnings = append(view.Warnings, plan.Wait{Reason: MemoryRebuilt, Message: level.Name +
+					": status.memory could not be read and was rebuilt from the pods; hooks that were under way may be left unfinished"})
+			}
+			if (level == w) == (w.Snapshot.Control == plan.ByRole) {
+				continue // drains are foreseen on the level that has them
+			}
+			warnings, err := level.foresee(ctx, r)
+			if err != nil {
+				return nil, err
+			}
+			if level == w || level.Group == w.Roles[0].Group {
+				view.Warnings = append(view.Warnings, warnings...)
+			}
 		}
-		view.Warnings = append(view.Warnings, warnings...)
 	}
 	return view, r.nodeErr
 }

@@ -137,10 +137,11 @@ func (w *Writer) patchPodPart(ctx context.Context, pod *pods.Pod, part string, p
 // updateStatus fails if the object has changed since it was read. That changed nothing and needs no live read:
 // the cache has only to learn of the other change.
 func (w *Writer) updateStatus(ctx context.Context, object client.Object) error {
-	read := object.GetResourceVersion()
+	// The reply has the new version, but the object keeps our own encoding, so that the next comparison is of like with like.
+	read, sent := object.GetResourceVersion(), object.DeepCopyObject().(client.Object)
 	var conflict error
 	err := w.send(ctx, func(ctx context.Context) error {
-		err := w.cluster.API.UpdateStatus(ctx, object)
+		err := w.cluster.API.UpdateStatus(ctx, sent)
 		if apierrors.IsConflict(err) {
 			conflict, err = err, nil
 		}
@@ -149,6 +150,7 @@ func (w *Writer) updateStatus(ctx context.Context, object client.Object) error {
 	if conflict != nil {
 		w.ledger.expectChange(w.find(object), read)
 	} else if err == nil {
+		object.SetResourceVersion(sent.GetResourceVersion())
 		w.ledger.expectVersion(w.find(object), object)
 	}
 	return cmp.Or(err, conflict)

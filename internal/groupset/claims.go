@@ -16,16 +16,6 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-func (o *observation) readClaims(ctx context.Context, r *engine.Reader) error {
-	if !slices.ContainsFunc(o.set.Spec.Roles, func(role v1alpha1.Role) bool { return role.Identity == v1alpha1.IdentityStable }) {
-		return nil
-	}
-	var claims corev1.PersistentVolumeClaimList
-	err := r.List(ctx, &claims, engine.Query{Namespace: o.set.Namespace, Selector: o.owner.Owned().Selector})
-	o.claims = claims.Items
-	return err
-}
-
 // replicaSpec joins a revision's templates with the claim settings, which no revision covers.
 func (o *observation) replicaSpec(role *revision.Role, p *part) v1alpha1.ReplicaSpec {
 	spec := v1alpha1.ReplicaSpec{Identity: role.Identity, Template: role.Template, Workers: role.Workers}
@@ -62,12 +52,12 @@ func (o *observation) claimSources(name v1alpha1.RoleName, p *part) iter.Seq[*v1
 	}
 }
 
-// deleteClaims tells the policy of an idle part's claims that its replicas have been scaled away.
+// deleteClaims tells the policy of a discarded part's claims that its replicas have been scaled away.
 // It reads them live, since nothing would find a claim that the cache had missed once the part is gone.
 func (o *observation) deleteClaims(ctx context.Context, w *engine.Writer, p *part) error {
 	policy := p.Spec.PersistentVolumeClaimRetentionPolicy
 	if role := o.role(p.role); role != nil {
-		policy = role.PersistentVolumeClaimRetentionPolicy // no edit reaches a stopped part
+		policy = role.PersistentVolumeClaimRetentionPolicy
 	}
 	if policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		return nil
@@ -86,7 +76,7 @@ func (o *observation) disownClaims() (chores []engine.Chore) {
 	for i := range o.claims {
 		claim := &o.claims[i]
 		role := o.role(v1alpha1.RoleName(claim.Labels[v1alpha1.LabelRole]))
-		if ordinal, _ := strconv.Atoi(claim.Labels[v1alpha1.LabelGroup]); role == nil || o.groups[ordinal] != nil {
+		if ordinal, _ := strconv.Atoi(claim.Labels[v1alpha1.LabelGroup]); role == nil || len(o.groupAt(ordinal).parts) > 0 {
 			continue
 		}
 		owners := engine.OwnersBut(claim, o.set.UID)

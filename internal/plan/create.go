@@ -2,99 +2,150 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
 // create fills the places that are free in the footprint.
-func (p *planner) create() {
+func (w *work) create() {
 	switch {
-	case !p.creates():
-		p.ungate()
-	case p.Stable:
-		p.fillHomes()
-		p.addTemporaries()
+	case !w.creates():
+		w.ungate()
+	case w.Stable:
+		w.fillSlots()
+		w.addTemporaries()
 	default:
-		p.addInterchangeable()
+		w.addInterchangeable()
 	}
 }
 
-func (p *planner) createAt(ordinal int, revision string, forDrain bool) bool {
-	name := p.nameOf(ordinal)
-	if revision == p.Update && p.verdicts.template != nil || p.wouldStarve(ordinal, revision) || !p.claim(name, forDrain) {
+// ceiling is the largest footprint that a creation may lead to.
+func (l *layout) ceiling(forDrain bool) int {
+	if forDrain {
+		return l.budget.Ceiling() + 1
+	}
+	return l.budget.Ceiling()
+}
+
+// claim takes one place in the footprint, or records why there is none.
+// A terminating pod still holds its GPU: with 4 replicas and a surge of 1, 4 running and 1 terminating leave no room.
+func (w *work) claim(name string, forDrain bool) bool {
+	if ceiling := w.ceiling(forDrain); w.footprint >= ceiling {
+		w.wait(Wait{Replica: name, Reason: FootprintFull, Message: fmt.Sprintf(
+			"%d replicas hold capacity, %d of them terminating; %d wanted with maxSurge %d allows %d%s",
+			w.footprint, w.count((*replica).leaving), w.budget.Wanted, w.budget.MaxSurge, ceiling, w.culprit())})
 		return false
 	}
-	p.add(Step{Action: Create, Name: name, Ordinal: ordinal, Revision: revision})
+	w.footprint++
+	return true
+}
+
+// createAt reports whether the replica has been given its place. An empty group that is set up for the revision needs no step.
+func (w *work) createAt(ordinal int, revision string, forDrain bool) bool {
+	name := w.nameOf(ordinal)
+	if revision == w.Update && w.set.template != nil || w.wouldStarve(ordinal, revision) || !w.claim(name, forDrain) {
+		return false
+	}
+	if group := w.empty[ordinal]; group != nil && group.Revision == revision && !group.Incomplete {
+		w.opened = with(w.opened, ordinal, true)
+	} else {
+		w.add(Step{Action: Create, Name: name, Ordinal: ordinal, Revision: revision})
+	}
 	return true
 }
 
 // ungate lets in what another controller has created, the wanted revision first.
-func (p *planner) ungate() {
-	var gated []*member
-	for _, m := range p.marked {
-		if m.Gated && m.live {
-			gated = append(gated, m)
+func (w *work) ungate() {
+	var gated []*replica
+	for _, r := range w.marked {
+		if r.Gated && r.live() {
+			gated = append(gated, r)
 		}
 	}
-	slices.SortStableFunc(gated, func(a, b *member) int {
-		return cmp.Or(trueFirst(a.updated, b.updated), a.Created.Compare(b.Created))
-	})
-	if p.Control == Borrowing && len(gated) > 0 {
+	slices.SortStableFunc(gated, func(a, b *replica) int { return cmp.Or(trueFirst(a.updated, b.updated), a.Created.Compare(b.Created)) })
+	if w.Control == Borrowing && len(gated) > 0 {
 		// What a ReplicaSet makes for an evicted replica is not needed where the temporary one has taken its place.
-		needed := p.budget.Wanted + min(p.out.Tally.Surges, 1) - p.countIf(isRunning)
+		needed := w.budget.Wanted + min(w.tally.Surges, 1) - w.count((*replica).running)
 		gated = gated[:max(0, min(needed, len(gated)))]
 	}
-	for _, m := range gated {
-		if p.Owner.Counted && !p.claim(m.Name, p.surgingForDrain()) {
+	for _, r := range gated {
+		if w.Owner.Counted && !w.claim(r.Name, w.tally.Surges > 0) {
 			return
 		}
-		p.step(Ungate, m)
+		w.step(Ungate, r)
 	}
 }
 
-func (p *planner) fillHomes() {
-	var revisions map[int]string
-	for _, ordinal := range p.homes {
-		if p.at(ordinal) != nil {
-			continue
-		}
-		if revisions == nil {
-			revisions = map[int]string{}
-			for _, d := range p.drains {
-				revisions[d.Ordinal] = d.pin
-			}
-			for _, kept := range p.memory.Kept {
-				revisions[kept] = p.keptOn(kept)
-			}
-		}
-		if !p.createAt(ordinal, cmp.Or(revisions[ordinal], p.Update), p.surgingForDrain()) {
+func (w *work) fillSlots() {
+	for i := range w.slots {
+		if s := &w.slots[i]; s.occupant == nil && !w.createAt(s.ordinal, w.revisionOf(s), w.tally.Surges > 0) {
 			return
 		}
 	}
 }
 
-// addTemporaries surges a stable workload on the ordinals above its homes.
-func (p *planner) addTemporaries() {
-	forRollout, forDrains := p.temporaries()
-	if forRollout+forDrains == 0 || p.countIf(func(m *member) bool { return m.home }) < len(p.homes) {
+// addTemporaries surges a stable workload on the ordinals above its slots, for the drains first.
+func (w *work) addTemporaries() {
+	forRollout := w.temporariesForRollout()
+	if forRollout+w.temporariesForDrains() == 0 || slices.ContainsFunc(w.slots, func(s slot) bool { return s.occupant == nil }) {
 		return
 	}
-	running := p.countIf(func(m *member) bool { return !m.home && m.live && m.fate == stays })
-	missing := p.mostTemporaries(forRollout, forDrains) - running
-	// A terminating home needs its place back, also where terminating replicas are not counted.
-	reserved := p.countIf(func(m *member) bool { return m.home && !m.holds })
-	p.footprint += reserved
-	defer func() { p.footprint -= reserved }()
+	missing := w.mostTemporaries() - w.count(func(r *replica) bool { return r.temporary && r.live() && r.cause == noCause })
+	// A slot needs its place back, also where terminating replicas are not counted.
+	w.footprint += countOf(w.slots, func(s slot) bool { return !s.occupant.holds })
 
-	waiting := slices.DeleteFunc(slices.Clone(p.drains), func(d *drain) bool { return !d.surging || d.from == nil || !d.from.home })
-	for i, ordinal := range p.ordinalsFrom(slices.Max(p.homes)+1, missing, func(o int) bool { return p.at(o) == nil }) {
-		revision, forDrain := p.Update, i < len(waiting)
-		if forDrain {
-			revision = cmp.Or(waiting[i].pin, p.Update)
-		} else if forRollout == 0 {
-			return
+	waiting := slices.DeleteFunc(slices.Clone(w.drains), func(d *drain) bool { return !d.surging || d.from == nil || d.slot == nil })
+	for i, ordinal := range w.ordinalsFrom(w.slots[len(w.slots)-1].ordinal+1, missing, func(o int) bool { return w.at(o) == nil }) {
+		var standsInFor *slot
+		if i < len(waiting) {
+			standsInFor = waiting[i].slot
 		}
-		if !p.createAt(ordinal, revision, forDrain) {
+		if standsInFor == nil && forRollout == 0 || !w.createAt(ordinal, w.revisionOf(standsInFor), standsInFor != nil) {
 			return
 		}
 	}
+}
+
+// addInterchangeable refills the pinned slots, then replaces drained replicas, and then adds updated ones.
+func (w *work) addInterchangeable() {
+	missing := max(w.budget.Wanted-w.count(w.keeper)-w.inPlace, w.vacancies())
+	steps, records := len(w.out.Steps), w.stopRecords()
+	add := func(ordinal int, s *slot, forDrain bool) {
+		if missing--; !records.roomFor(ordinal) || !w.createAt(ordinal, w.revisionOf(s), forDrain) {
+			missing = 0
+		} else {
+			records.inherit(ordinal)
+		}
+	}
+	vacant := func(s *slot) bool { return s != nil && s.occupant == nil && s.pin != "" }
+	for i := range w.slots {
+		if s := &w.slots[i]; missing > 0 && vacant(s) {
+			add(s.ordinal, s, w.tally.Surges > 0)
+		}
+	}
+	for _, d := range w.drains {
+		if missing > 0 && !vacant(d.slot) && w.replacementOf(d) == nil && (d.from == nil || !w.keeper(d.from)) {
+			if d.Replacement == nil || !w.unused(*d.Replacement) {
+				d.Replacement = new(w.freshOrdinal())
+			}
+			add(*d.Replacement, d.slot, d.surging)
+		}
+	}
+	for missing > 0 {
+		add(w.freshOrdinal(), nil, false)
+	}
+	if len(w.out.Steps) == steps {
+		w.retireOrdinals()
+	}
+}
+
+// unwantedGroups lists the empty groups that neither have a slot nor are about to surge.
+func (w *work) unwantedGroups() (ordinals []int) {
+	for ordinal := range w.empty {
+		if w.slotAt(ordinal) == nil && !w.opened[ordinal] && !slices.ContainsFunc(w.out.Steps, func(s Step) bool { return s.Ordinal == ordinal }) {
+			ordinals = append(ordinals, ordinal)
+		}
+	}
+	slices.Sort(ordinals)
+	return ordinals
 }

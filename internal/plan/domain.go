@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -10,18 +9,18 @@ const unknownDomain = "(unknown)"
 
 // disruptions maps each disrupted domain to a replica that shows it, or to nil for a missing one.
 type disruptions struct {
-	cause map[string]*member
+	cause map[string]*replica
 	// down is false of a domain whose replicas have only paid for their slots, or are new.
 	down map[string]bool
 	// order keeps the messages the same from plan to plan.
 	order []string
 }
 
-func (d *disruptions) add(domain string, m *member, down bool) {
+func (d *disruptions) add(domain string, r *replica, down bool) {
 	if !d.has(domain) {
 		d.order = append(d.order, domain)
 	}
-	d.cause[domain], d.down[domain] = m, d.down[domain] || down
+	d.cause[domain], d.down[domain] = r, d.down[domain] || down
 }
 
 func (d *disruptions) has(domain string) bool {
@@ -29,121 +28,121 @@ func (d *disruptions) has(domain string) bool {
 	return found
 }
 
-func (p *planner) domainGuard(d disruption) *Wait {
-	if p.Rollout.TopologyKey == "" {
+func domainGuard(a *admission, c change) *Wait {
+	if a.Rollout.TopologyKey == "" {
 		return nil
 	}
 	// A missing replica that needs room must not hold back a surplus one, nor one that the surplus waits for.
-	inTheWay := (d.fate == surplus || d.spent()) && p.footprint >= p.ceiling(p.surgingForDrain())
-	disrupted := p.disruptedDomains()
+	inTheWay := (c.cause == forScaleIn || c.paid()) && a.tally.Footprint >= a.ceiling(a.tally.Surges > 0)
+	disrupted := a.disruptedDomains()
 	for _, domain := range disrupted.order {
-		m, cause := disrupted.cause[domain], "a replica is missing"
+		r, cause := disrupted.cause[domain], "a replica is missing"
 		// Two replicas that have both paid for their slots must not wait for each other.
-		if domain == p.domainAtStake(d.member) || m == nil && inTheWay || d.spent() && !disrupted.down[domain] {
+		if domain == a.domainAtStake(c.replica) || r == nil && inTheWay || c.paid() && !disrupted.down[domain] {
 			continue
 		}
-		if m != nil {
-			cause = m.Name + " " + p.describe(m)
+		if r != nil && (a.explained[DomainBusy] == nil || c.cause == forDrain) {
+			cause = r.Name + " " + a.describe(r)
 		}
-		return &Wait{Reason: DomainBusy, Message: fmt.Sprintf("%s %q waits while %q is disrupted: %s; %d of %d available",
-			p.Rollout.TopologyKey, d.Domain, domain, cause, p.available, p.budget.Wanted)}
+		return a.refuse(c, DomainBusy, "%s %q waits while %q is disrupted: %s; %d of %d available",
+			a.Rollout.TopologyKey, c.Domain, domain, cause, a.available, a.budget.Wanted)
 	}
 	return nil
 }
 
-func (p *planner) disruptedDomains() *disruptions {
-	if p.verdicts.disrupted != nil {
-		return p.verdicts.disrupted
+func (a *admission) disruptedDomains() *disruptions {
+	if a.disrupted != nil {
+		return a.disrupted
 	}
-	disrupted := &disruptions{cause: map[string]*member{}, down: map[string]bool{}}
-	for _, ordinal := range p.homes {
-		if p.at(ordinal) == nil {
-			disrupted.add(p.domainOf(ordinal, unknownDomain), nil, true)
+	disrupted := &disruptions{cause: map[string]*replica{}, down: map[string]bool{}}
+	for _, s := range a.slots {
+		if a.Stable && s.occupant == nil {
+			disrupted.add(a.domainOf(s.ordinal, unknownDomain), nil, true)
 		}
 	}
-	if !p.Stable && p.out.Tally.Replicas < p.budget.Wanted {
-		disrupted.add(p.domainOf(p.memory.Next, unknownDomain), nil, true)
+	if !a.Stable && a.tally.Replicas < a.budget.Wanted {
+		disrupted.add(a.domainOf(a.memory.Next, unknownDomain), nil, true)
 	}
-	for _, m := range p.members {
-		if p.disrupts(m) {
+	for _, r := range a.replicas {
+		if a.disrupts(r) {
 			// A new interchangeable replica may be waiting for the room of one that has paid for its slot.
-			disrupted.add(p.domainOf(m.Ordinal, m.Domain), m, !m.spent() && (p.Stable || !m.NeverReady))
+			disrupted.add(a.domainOf(r.Ordinal, r.Domain), r, !r.paid() && (a.Stable || !r.NeverReady))
 		}
 	}
-	p.verdicts.disrupted = disrupted
+	a.disrupted = disrupted
 	return disrupted
 }
 
 // disrupts reports whether the replica's domain is the worse for it.
-func (p *planner) disrupts(m *member) bool {
+func (a *admission) disrupts(r *replica) bool {
 	switch {
-	case m.available:
+	case r.staysAvailable():
 		return false
-	case !m.live:
-		return p.Stable && m.home || m.holds
-	case !m.home:
-		return m.spent()
+	case !r.live():
+		return a.Stable && !r.temporary || r.holds
+	case r.temporary:
+		return r.paid()
 	default:
 		// A surge replica that is still starting has taken nothing away.
-		return p.Stable || !m.NeverReady || p.available < p.budget.Wanted
+		return a.Stable || !r.NeverReady || a.available < a.budget.Wanted
 	}
 }
 
 // domainOf prefers the recorded domain, since a replacement may land elsewhere.
-func (p *planner) domainOf(ordinal int, seen string) string {
-	d := p.memory.Domain
+func (a *admission) domainOf(ordinal int, seen string) string {
+	d := a.memory.Domain
 	if d == nil {
 		return seen
 	}
-	if _, recorded := slices.BinarySearch(d.Ordinals, ordinal); recorded || !p.Stable && ordinal >= d.From {
+	if _, recorded := slices.BinarySearch(d.Ordinals, ordinal); recorded || !a.Stable && ordinal >= d.From {
 		return d.Name
 	}
 	return seen
 }
 
 // domainAtStake is the domain that a replica's going disrupts. One that is unready or in its hooks belongs to the one that it left.
-func (p *planner) domainAtStake(m *member) string {
-	if m.Ready && m.stop == nil {
-		return m.Domain
+func (a *admission) domainAtStake(r *replica) string {
+	if r.Ready && r.stop == nil {
+		return r.Domain
 	}
-	return p.domainOf(m.Ordinal, m.Domain)
+	return a.domainOf(r.Ordinal, r.Domain)
 }
 
 // enterDomain records the domain of an admitted disruption.
-func (p *planner) enterDomain(m *member) {
-	if p.Rollout.TopologyKey == "" {
+func (a *admission) enterDomain(r *replica) {
+	if a.Rollout.TopologyKey == "" {
 		return
 	}
-	domain := p.domainAtStake(m)
-	p.disruptedDomains().add(domain, m, false)
-	if d := p.memory.Domain; d != nil && len(d.Ordinals) > 0 && !m.home {
+	domain := a.domainAtStake(r)
+	a.disruptedDomains().add(domain, r, false)
+	if d := a.memory.Domain; d != nil && len(d.Ordinals) > 0 && r.temporary {
 		return // the record is still needed
 	}
-	if p.memory.Domain == nil || p.memory.Domain.Name != domain {
-		p.memory.Domain = &Domain{Name: domain}
-		if !p.Stable {
-			p.advanceNext()
-			p.memory.Domain.From = p.memory.Next
+	if a.memory.Domain == nil || a.memory.Domain.Name != domain {
+		a.memory.Domain = &Domain{Name: domain}
+		if !a.Stable {
+			a.retireOrdinals()
+			a.memory.Domain.From = a.memory.Next
 		}
 	}
-	if p.Stable {
-		p.memory.Domain.Ordinals = append(p.memory.Domain.Ordinals, m.Ordinal) // forgetDomain sorts them
+	if a.Stable {
+		a.memory.Domain.Ordinals = append(a.memory.Domain.Ordinals, r.Ordinal) // forgetDomain sorts them
 	}
 }
 
 // forgetDomain drops the replicas that are back, and the domain once no work is left.
-func (p *planner) forgetDomain(settled bool) {
-	d := p.memory.Domain
+func (a *admission) forgetDomain(settled bool) {
+	d := a.memory.Domain
 	if d == nil {
 		return
 	}
-	if settled || p.Rollout.TopologyKey == "" {
-		p.memory.Domain = nil
+	if settled || a.Rollout.TopologyKey == "" {
+		a.memory.Domain = nil
 		return
 	}
 	slices.Sort(d.Ordinals)
 	d.Ordinals = slices.DeleteFunc(slices.Compact(d.Ordinals), func(ordinal int) bool {
-		m := p.at(ordinal)
-		return !p.isHome(ordinal) || m != nil && m.available
+		r := a.at(ordinal)
+		return a.slotAt(ordinal) == nil || r != nil && r.staysAvailable()
 	})
 }

@@ -1,145 +1,170 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 )
 
-// drain serves eviction requests, the oldest first, and undoes those that have lapsed.
-func (p *planner) drain() {
-	for _, m := range p.marked {
-		e := &m.Eviction
-		marked := e.Cleared || e.Detached || !e.Requested.IsZero()
-		// The rest of a replica that has lost a pod to the drain stays cleared until the replica is back.
-		healing := p.Drain != nil && e.Cleared && !m.up()
-		if marked && m.live && m.drain == nil && !m.taken && !healing && p.unused(m) {
-			p.step(Release, m)
-		}
-	}
-	// Replicas that have paid go first, so that they are not refused for what a later drain spends.
-	slices.SortStableFunc(p.drains, func(a, b *drain) int {
-		return trueFirst(a.from != nil && a.from.spent(), b.from != nil && b.from.spent())
-	})
-	for _, d := range p.drains {
-		switch m := d.from; {
-		case m == nil || m.taken:
-		case m.cleared:
-			p.followClearance(d)
-		default:
-			p.clear(d)
-		}
-	}
-	p.surgeThroughOwner()
+const (
+	// RequestLife is how long an eviction request outlives its last retry.
+	RequestLife = 2 * time.Minute
+	// ClearanceLife is how long an admitted eviction may still be on its way through the API server.
+	ClearanceLife = time.Minute
+)
+
+// drain is a Move with what the planner has found out about it.
+type drain struct {
+	*Move
+	// from is the replica to drain. It is nil once that has gone.
+	from *replica
+	// slot is the place that the replacement takes.
+	slot *slot
+	// asked says that someone will evict the replica once it is cleared.
+	asked         bool
+	surging, late bool
+	// obstacle says why a surge cannot work.
+	obstacle string
 }
 
-// unused reports whether no eviction that was admitted on the clearance can still arrive.
-func (p *planner) unused(m *member) bool {
-	return m.Eviction.Used.IsZero() || p.reached(m.Eviction.Used.Add(ClearanceLife))
+// cordoned reports whether only the mark on its node keeps the drain open, which may last for days.
+func (d *drain) cordoned() bool { return d.from != nil && !d.asked }
+
+// dueOf is when a drain times out. A stable replica cannot go before its eviction is asked for, so its time runs from then.
+func (l *layout) dueOf(d *drain) time.Time {
+	if l.Stable && d.from != nil {
+		return later(d.Since, d.from.Eviction.Requested).Add(l.Drain.Timeout)
+	}
+	return d.Since.Add(l.Drain.Timeout)
 }
 
-// floorOf is the fewest replicas that must stay available when this one goes.
-func (p *planner) floorOf(d *drain) int {
-	if !d.surging {
-		return p.budget.drainFloor()
+// replacementOf returns the live replacement of an interchangeable replica, or nil.
+func (l *layout) replacementOf(d *drain) *replica {
+	if d.Replacement != nil && l.at(*d.Replacement).live() {
+		return l.at(*d.Replacement)
 	}
-	if heir := d.heir(p); heir != nil && (heir.wasAvailable || heir.spent() && heir.Ready) {
-		return p.budget.Floor()
-	}
-	// The replacement need not make up for replicas that were down before the drain began.
-	if p.verdicts.downBefore == nil {
-		began := p.memory.Moves[0].Since.Truncate(time.Second)
-		p.verdicts.downBefore = new(p.countIf(func(m *member) bool { return !p.Stable && m.live && !m.Ready && m.Created.Before(began) }))
-	}
-	return max(p.budget.Floor(), p.budget.Wanted-*p.verdicts.downBefore)
+	return nil
 }
 
-func (p *planner) clear(d *drain) {
-	m := d.from
-	if m.Failed || !m.Ready && p.broken(m) {
-		p.take(m)
-		p.step(Clear, m)
-		return
-	}
-	proposal := disruption{member: m, floor: p.floorOf(d), forDrain: true}
-	if refusal := p.drainRefusal(d, proposal); refusal != nil {
-		refusal.Replica = m.Name
-		p.wait(*refusal)
-		return
-	}
-	if p.prepare(proposal) {
-		d.Surged = d.surging
-		p.take(m)
-		p.step(Clear, m)
-	}
-}
-
-func (p *planner) drainRefusal(d *drain, proposal disruption) *Wait {
-	m := d.from
-	lent := p.Control != Borrowing || d.Borrowed || !m.home
-	switch {
-	case p.Rollout.Ungranted && d.asked:
-		return &Wait{Reason: DrainGrant, Message: fmt.Sprintf("the drain of %s waits, as other groups hold every slot", m.Name)}
-	case d.obstacle != "" && p.Drain.Hold:
-		return &Wait{Reason: SurgeFailed, Message: fmt.Sprintf("%s cannot surge: %s; onTimeout: Budget would let it go without", m.Name, d.obstacle)}
-	case d.surging && (!lent || !p.affords(m, proposal.floor)) && (!m.spent() || p.hooksDone(m)):
-		p.contend(d)
-		return p.surgeWait(d, proposal.floor)
-	case !d.asked:
-		return &Wait{Reason: Cordoned, Message: fmt.Sprintf("the node of %s is marked for drain; it goes when its eviction is asked for", m.Name)}
-	case !d.surging && p.Owner.Rolling && !m.spent() && !p.reached(p.dueOf(d)):
-		// Two controllers that each see one free slot would spend two.
-		return &Wait{Reason: OwnerRolling, Message: fmt.Sprintf("the workload's own rollout is spending the budget; %s waits for it until %s",
-			m.Name, p.dueOf(d).Format(time.RFC3339))}
-	}
-	refusal := p.admit(proposal)
-	if refusal == nil {
+// findDrains opens a move for each replica that is asked to leave its node, and returns them with those that are still open.
+func (l *layout) findDrains() (drains []*drain) {
+	if l.Drain == nil {
 		return nil
 	}
-	p.contend(d) // a rollout that keeps its domain busy, or the application's answers void, would starve the drain
-	if d.obstacle != "" {
-		refusal.Message += "; it cannot surge: " + d.obstacle
-	} else if d.late && !d.surging {
-		refusal.Message += fmt.Sprintf("; its surge took over %s", p.Drain.Timeout)
+	known := make(map[string]*Move, len(l.memory.Moves))
+	for _, move := range l.memory.Moves {
+		known[move.Name] = move
 	}
-	return refusal
-}
-
-// contend holds the rollout back for a drain, until that times out.
-func (p *planner) contend(d *drain) {
-	if p.contender == nil && !p.reached(p.dueOf(d)) {
-		p.contender = d
-	}
-}
-
-func (p *planner) surgeWait(d *drain, floor int) *Wait {
-	message := fmt.Sprintf("%s goes once its replacement is available: %d are, and %d are needed%s", d.Name, p.available, floor+1, p.culprit())
-	if d.late {
-		return &Wait{Reason: SurgeFailed, Message: fmt.Sprintf("%s; the surge has taken over %s, and onTimeout: Budget would end the wait", message, p.Drain.Timeout)}
-	}
-	return &Wait{Reason: Surging, Message: message}
-}
-
-// followClearance evicts a cleared replica, unless the budget has been lost meanwhile.
-// A name that will return is left to the drainer, whose retry would otherwise hit the successor.
-func (p *planner) followClearance(d *drain) {
-	m := d.from
-	if m.up() && (!d.asked || d.obstacle != "" && p.Drain.Hold || !p.affords(m, p.floorOf(d))) {
-		if p.unused(m) {
-			p.step(Revoke, m)
+	queued := 0
+	for _, r := range l.marked {
+		if !l.requested(r) {
+			continue
 		}
-		p.wait(Wait{Replica: m.Name, Reason: BudgetSpent, Message: fmt.Sprintf("the clearance of %s is taken back: %d of %d available%s",
-			m.Name, p.available, p.budget.Wanted, p.culprit())})
+		asked, move := !l.Stable || !l.reached(lastAsked(r).Add(RequestLife)), known[r.Name]
+		if r.queued = move == nil && !l.roomForMove(asked); r.queued {
+			queued++
+			continue
+		}
+		if move == nil {
+			move = &Move{}
+			l.memory.Moves = append(l.memory.Moves, move)
+		}
+		if move.ID != r.ID {
+			*move = Move{Name: r.Name, ID: r.ID, Ordinal: r.Ordinal, Member: r.Member, Since: l.now}
+		}
+		r.drain = &drain{Move: move, from: r, asked: asked}
+	}
+	if queued > 0 {
+		l.wait(Wait{Reason: MemoryFull, Message: fmt.Sprintf("%d drains are under way, and %d more begin as those end", len(l.memory.Moves), queued)})
+	}
+	for _, move := range l.memory.Moves {
+		switch r := l.find(move.Name, move.Ordinal); {
+		case r != nil && r.drain != nil:
+			drains = append(drains, r.drain)
+		case l.Stable && !r.available() || !l.Stable && !r.live() && l.creates():
+			drains = append(drains, &drain{Move: move})
+		}
+	}
+	return drains
+}
+
+func lastAsked(r *replica) time.Time {
+	return later(later(r.Eviction.Requested, r.Eviction.Retried), r.Eviction.Used)
+}
+
+// requested reports whether a drain of the replica is wanted now.
+func (l *layout) requested(r *replica) bool {
+	switch e := &r.Eviction; {
+	case !r.live():
+		return false
+	case e.Requested.IsZero() && (e.Used.IsZero() || !l.Stable):
+		return e.NodeDraining && l.Drain.OnCordon && (r.up() || e.Cleared || e.Detached)
+	case e.NodeDraining:
+		return true
+	case l.Stable:
+		return !l.reached(lastAsked(r).Add(RequestLife))
+	default:
+		// We evict an interchangeable replica ourselves, so a single request is served however long the surge may take.
+		return !l.reached(later(e.Retried, e.Requested.Add(l.Drain.Timeout)).Add(RequestLife))
+	}
+}
+
+// weighDrains closes the moves that are over, and decides which of the others surge.
+func (l *layout) weighDrains() {
+	if l.memory.Moves = nil; len(l.drains) == 0 {
 		return
 	}
-	p.take(m)
-	if m.Eviction.Partly {
-		p.step(Clear, m)
-	} else if !p.Stable {
-		p.step(Evict, m)
+	short := l.count((*replica).live) < l.budget.Wanted
+	// A temporary replica helps if it serves, or will before the drained one could be back.
+	coming := l.has(func(r *replica) bool {
+		return r.temporary && r.live() && !r.Failed && !r.Starved && (r.Ready || r.Trouble == nil || r.Trouble.Reason == StartAfter)
+	})
+	spare := l.Stable && l.count((*replica).available) > l.budget.Wanted
+	standbyOn := map[string]bool{}
+	l.drains = slices.DeleteFunc(l.drains, func(d *drain) bool {
+		replacement := l.replacementOf(d)
+		if l.Stable {
+			d.slot = l.slotAt(d.Ordinal)
+		}
+		if d.from == nil && (l.Stable && d.slot == nil || !l.Stable && (replacement.available() || replacement == nil && !short)) {
+			return true
+		}
+		l.weigh(d, coming, spare)
+		if pinned := d.slot != nil && d.slot.pin != ""; pinned && replacement != nil && d.from != nil {
+			replacement.standby, replacement.slot = replacement.Revision == d.slot.pin, d.slot
+		} else if pinned && d.surging {
+			standbyOn[d.slot.pin] = true
+		}
+		l.memory.Moves = append(l.memory.Moves, d.Move)
+		return false
+	})
+	for _, r := range l.replicas {
+		r.standby = r.standby || r.temporary && standbyOn[r.Revision]
 	}
-	p.wait(Wait{Replica: m.Name, Reason: EvictionPending, Message: m.Name + " is cleared and waits to be evicted"})
 }
 
-// surgingForDrain reports whether the footprint may be one larger.
-func (p *planner) surgingForDrain() bool { return p.out.Tally.Surges > 0 }
+func (l *layout) weigh(d *drain, coming, spare bool) {
+	if l.Control == Borrowing {
+		lent := l.Owner.Borrowed && l.Owner.Lender == d.Member
+		d.Overruled = d.Overruled || l.Owner.Overruled && l.Owner.Lender == d.Member || d.Borrowed && !lent
+		d.Borrowed = lent
+	}
+	// The surge is noted before the clearance is written, and that write may never come.
+	if d.Surged = d.Surged && (d.from == nil || d.from.cleared); !l.Drain.Surge {
+		return
+	}
+	if d.Overruled {
+		d.obstacle = "its owner has set the replica count, and the owner's number wins"
+	}
+	if d.from == nil || d.Surged {
+		// A replica can go with no clearance, by a plain delete or while the webhook is down, and needs its surge no less for that.
+		d.surging = (d.Surged || coming) && !d.Overruled
+		return
+	}
+	d.obstacle = cmp.Or(d.obstacle, d.from.Eviction.CannotSurge)
+	arrived := spare && (l.Control != Borrowing || d.Borrowed)
+	d.late = !arrived && l.reached(l.dueOf(d))
+	started := d.from.up() || d.from.Eviction.Detached || d.Replacement != nil || coming
+	d.surging = started && d.obstacle == "" && (!d.late || l.Drain.Hold)
+}

@@ -2,132 +2,172 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
-// describe says what keeps a replica from being available.
-func (p *planner) describe(m *member) string {
-	switch {
-	case !m.live:
-		return "is terminating"
-	case m.Failed:
-		return "has failed"
-	case m.cleared:
-		return "is cleared for eviction"
-	case m.InPlace.Phase != NotInPlace:
-		return "is being updated in place"
-	case m.taken:
-		return "is being replaced"
-	case m.Gated:
-		return "waits for room"
-	case m.CrashLooping:
-		return "is crash-looping"
-	case m.Trouble != nil && m.Trouble.Reason == Unschedulable:
-		return "cannot be scheduled"
-	case m.Growing:
-		return "is starting more replicas"
-	case m.NeverReady:
-		return "is starting"
-	case !m.Ready:
-		return "is not ready"
-	case m.stop != nil:
-		return "is in its hooks"
-	case m.Grant.Held || m.wasAvailable:
-		return "is being updated"
-	default:
-		return "is available at " + AvailableAt(m.Since, p.Rollout.MinReady).UTC().Format(time.RFC3339)
+// A set passes on so many of each role's waits, and of all. Its status shows fewer still.
+const waitsOfRole, waitsOfRoles = 2, 20
+
+// explain is the last stage. It sums each level up, the roles first, since the set speaks for them too.
+func explain(works []*work) Plan {
+	set := works[0]
+	var roles []Plan
+	for _, role := range works[1:] {
+		roles = append(roles, role.conclude(nil))
 	}
+	plan := set.conclude(works[1:])
+	plan.Roles, plan.Unwanted = roles, set.unwantedGroups()
+	return plan
 }
 
-// culprit names the replica most worth a look, as the end of a message.
-func (p *planner) culprit() string {
-	if p.verdicts.culprit != nil {
-		return *p.verdicts.culprit
+func (w *work) conclude(roles []*work) Plan {
+	left := w.workLeft()
+	if w.held > 0 {
+		hold := w.holds[0].Wait
+		hold.Message += fmt.Sprintf("; %d of %d replicas are outdated", w.held, w.budget.Wanted)
+		w.wait(hold)
 	}
-	var worst *member
-	others := -1
-	for _, m := range p.members {
-		if !m.available {
-			if others++; worst == nil || severity(m) > severity(worst) {
-				worst = m
-			}
+	if left > 0 {
+		w.explainRole()
+		w.explainReplicas()
+	}
+	working := slices.ContainsFunc(roles, func(role *work) bool { return role.out.State >= Working && role.held == 0 })
+	w.remember(left)
+	// While its roles are at work, their deadlines stand for the set's.
+	w.watchProgress(left, w.idle || w.Control == ByRole && working)
+	w.out.State, w.out.Reason = w.state(left)
+	w.adopt(roles)
+	slices.SortStableFunc(w.out.Waits, func(a, b Wait) int { return a.Reason.urgency() - b.Reason.urgency() })
+	if !w.memory.sameInEssence(&w.Memory) {
+		// What one stage has noted may move an earlier one, as the end of a rollout frees a held scale-in.
+		w.out.Record = true
+		w.reached(w.now.Add(time.Millisecond))
+	}
+	w.out.Budget, w.out.Tally = w.budget, w.tally
+	return *w.out
+}
+
+// adopt adds the roles' waits to the set's, and lets none of them be in a worse state than it.
+func (w *work) adopt(roles []*work) {
+	adopted := 0
+	for _, role := range roles {
+		if !role.out.Wake.IsZero() {
+			w.reached(role.out.Wake)
 		}
-	}
-	text := ""
-	if worst != nil {
-		text = fmt.Sprintf("; %s %s", worst.Name, p.describe(worst))
-	}
-	if others > 0 {
-		text += fmt.Sprintf(", and %d more are unavailable", others)
-	}
-	p.verdicts.culprit = &text
-	return text
-}
-
-func severity(m *member) int {
-	switch {
-	case !m.live || m.taken:
-		return 0
-	case m.Trouble != nil || m.Failed || m.CrashLooping:
-		return 3
-	case !m.Ready:
-		return 2
-	default:
-		return 1
-	}
-}
-
-// explainReplicas adds one wait for each kind of replica that is neither available nor gone.
-func (p *planner) explainReplicas() {
-	var reasons []Reason
-	first, counts := map[Reason]*member{}, map[Reason]int{}
-	for _, m := range p.members {
-		if m.available {
+		if role.group != nil && !role.group.live() {
 			continue
 		}
-		if reason := p.lagging(m); reason != "" {
-			if counts[reason]++; counts[reason] == 1 {
-				reasons, first[reason] = append(reasons, reason), m
+		drainsAlone := w.out.Reason == Scaling && role.out.Reason == Draining
+		if role.out.State > w.out.State || drainsAlone {
+			w.out.State, w.out.Reason = role.out.State, role.out.Reason
+		}
+		told := 0
+		for _, wait := range role.out.Waits {
+			repeated := role.held > 0 && wait.Reason == role.holds[0].Reason || wait.Reason == TemplatePending
+			if !repeated && told < waitsOfRole && (adopted < waitsOfRoles || wait.Reason.Stalls() && !w.waitsFor(wait.Reason)) {
+				wait.Message = role.Name + ": " + wait.Message
+				w.wait(wait)
+				told, adopted = told+1, adopted+1
 			}
 		}
 	}
-	for _, reason := range reasons {
-		m := first[reason]
-		w := Wait{Replica: m.Name, Reason: reason, Message: m.Name + " " + p.describe(m)}
-		if m.live && m.Trouble != nil {
-			w.Message, w.Skip = m.Trouble.Message, m.Trouble.Skip
-		}
-		if counts[reason] > 1 {
-			w.Message += fmt.Sprintf(" (and %d more)", counts[reason]-1)
-		}
-		if !m.live || m.Trouble == nil {
-			w.Message += fmt.Sprintf("; %d of %d available", p.out.Tally.Available, p.budget.Wanted)
-		}
-		p.wait(w)
-	}
 }
 
-func (p *planner) lagging(m *member) Reason {
+// remember brings the memory up to date with the finished plan, and drops what is no longer needed.
+func (w *work) remember(left int) {
+	m := w.memory
+	m.Pins = w.pins()
+	if m.Current != w.Update && w.rolledOut() {
+		m.Current, m.Unproven, m.Pins = w.Update, w.budget.Wanted == 0, nil
+	}
+	w.forgetDomain(left == 0 && w.held == 0)
+	w.forgetHandOff()
+	if w.Rollout.StepInterval == 0 {
+		m.LastRemoval = time.Time{}
+	}
+	if left == 0 {
+		m.LastMend = time.Time{}
+	}
+	m.Whole = w.Restart.ByParent && (m.Whole && w.group != nil && w.Memory.Size == w.budget.Wanted || left == 0 && !w.idle)
+}
+
+// rolledOut reports whether every replica runs the wanted revision and has shown that it works.
+// A scale to zero ends a rollout too, unless a hold or a partition says that it is not to end.
+func (w *work) rolledOut() bool {
+	if w.budget.Wanted == 0 && (len(w.holds) > 0 || w.Rollout.Partition.RoundedUp(1) > 0) {
+		return false
+	}
+	return w.tally.Updated == w.tally.Replicas && !slices.ContainsFunc(w.memory.Pins, func(p Pin) bool { return p.Revision != w.Update }) &&
+		!w.has(func(r *replica) bool { return !r.updated && r.holds }) &&
+		w.count(func(r *replica) bool { return !r.temporary && r.available() }) >= w.budget.Wanted
+}
+
+// answersFor reports whether the replicas' health is the planner's concern. A policy for drains alone is
+// done when no drain is under way, whatever the workload does.
+func (l *layout) answersFor() bool {
+	return l.creates() || l.Rollout.Steer || l.Owner.Counted && l.Owner.Rolling
+}
+
+// workLeft is zero at rest, and falls with each replica that goes or comes.
+func (w *work) workLeft() int {
+	left := len(w.drains) + len(w.memory.Stops) + countOf(w.marked, func(r *replica) bool { return r.Gated && r.live() })
+	if len(w.holds) == 0 {
+		left += len(w.memory.Turns)
+	}
+	if w.Owner.Borrowed || w.Owner.Counted && w.Owner.Rolling || w.role != nil && w.role.Retired {
+		left++
+	}
+	if !w.answersFor() {
+		return left
+	}
+	ready := 0
+	for _, r := range w.replicas {
+		switch {
+		case r.leaving():
+			left++
+		case !r.live():
+		case r.cause != noCause || w.Owner.Counted && !r.updated:
+			left += 2
+		case r.available() && !r.temporary && !r.charged:
+			ready++
+		}
+	}
+	return left + max(0, w.budget.Wanted-ready) + max(0, w.budget.Wanted-w.Wanted)
+}
+
+// onlyCordoned reports whether all the work that is left waits for evictions that nobody asks for.
+func (w *work) onlyCordoned(left int) bool {
+	if w.Owner.Borrowed {
+		left--
+	}
+	return left > 0 && left == len(w.drains) && !slices.ContainsFunc(w.drains, func(d *drain) bool { return !d.cordoned() })
+}
+
+func (w *work) waitsFor(reason Reason) bool {
+	return slices.ContainsFunc(w.out.Waits, func(wait Wait) bool { return wait.Reason == reason })
+}
+
+func (w *work) state(left int) (State, Reason) {
+	if i := slices.IndexFunc(w.out.Waits, func(wait Wait) bool { return wait.Reason.Stalls() }); i >= 0 {
+		return Stalled, w.out.Waits[i].Reason
+	}
 	switch {
-	case !m.live && (m.holds || p.Stable && m.home || m.stop != nil):
-		return Terminating
-	case !m.live:
-		return ""
-	case m.Trouble != nil:
-		return m.Trouble.Reason
-	case m.Grant.Held:
-		return UpdatingRoles
-	case m.wasAvailable || m.taken || m.Failed && p.creates() || m.Gated || m.drain != nil && m.cleared:
-		return ""
-	case m.InPlace.Phase != NotInPlace:
-		return UpdatingInPlace
-	case !m.Ready:
-		return Starting
-	case m.cleared:
-		return EvictionPending
-	case m.stop == nil:
-		return MinReady
+	case w.held > 0 && w.holds[0].Reason != Paused:
+		return Working, w.holds[0].Reason
+	case w.onlyCordoned(left):
+		return Working, Cordoned
+	case len(w.drains) > 0 || w.Owner.Borrowed:
+		return Working, Draining
+	case left > 0 && w.unfinished():
+		return Working, RollingOut
+	case left > 0:
+		return Working, Scaling
+	case w.held > 0:
+		return Resting, Paused
+	case w.answersFor() && w.tally.Updated < w.tally.Replicas:
+		return Done, Partitioned
 	default:
-		return ""
+		return Done, Completed
 	}
 }

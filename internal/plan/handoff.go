@@ -15,88 +15,88 @@ const (
 )
 
 // handOffGuard moves leadership off a replica that is about to go. It passes once someone else is seen to lead.
-func (p *planner) handOffGuard(d disruption) *Wait {
-	if !p.Application.HandOff || !p.mindsLeader() {
+func handOffGuard(a *admission, c change) *Wait {
+	if !a.Application.HandOff || !a.mindsLeader() {
 		return nil
 	}
-	if leader := p.findLeader(); leader.member != d.member {
-		return p.successionRefusal(leader)
+	if leader := a.findLeader(); leader.replica != c.replica {
+		return a.successionRefusal(leader)
 	}
 	waiting := func(format string, args ...any) *Wait {
-		return &Wait{Reason: HandingOff, Skip: SkipLeader, Message: d.Name + " leads; " + fmt.Sprintf(format, args...)}
+		return &Wait{Reason: HandingOff, Skip: SkipLeader, Message: c.Name + " leads; " + fmt.Sprintf(format, args...)}
 	}
-	successors := p.successors(d)
+	successors := a.successors(c)
 	if len(successors) == 0 {
-		return waiting("no other replica is available to succeed it%s", p.culprit())
+		return waiting("no other replica is available to succeed it%s", a.culprit())
 	}
-	answer, seen := p.Answers[handOffKey(d.member)], p.findLeader().answer
+	answer, seen := a.Answers[handOffKey(c.replica)], a.findLeader().answer
 	if answer.Failure != "" {
-		if p.reached(answer.At.Add(retryInterval)) {
-			p.handOff = new(d)
+		if a.reached(answer.At.Add(retryInterval)) {
+			a.handOff = new(c)
 		}
 		return waiting("the hand-off to one of %d replicas fails: %s", len(successors), answer.Failure)
 	}
-	if p.reached(answer.At.Add(handOffRetry)) && !seen.Asked.Before(answer.At) {
-		p.handOff = new(d)
-	} else if seen.Asked.Before(answer.At) || p.reached(seen.At.Add(handOffPoll)) {
-		p.askAfresh(p.leaderQuestion())
+	if a.reached(answer.At.Add(handOffRetry)) && !seen.Asked.Before(answer.At) {
+		a.handOff = new(c)
+	} else if seen.Asked.Before(answer.At) || a.reached(seen.At.Add(handOffPoll)) {
+		a.askAfresh(a.leaderQuestion())
 	}
 	return waiting("handing off to one of %d replicas", len(successors))
 }
 
 // successionRefusal holds the other replicas while one of them may be taking over.
-func (p *planner) successionRefusal(leader *leaderVerdict) *Wait {
-	over := p.memory.HandOff.Since.Add(handOffRetry)
-	if leader.ID != p.memory.HandOff.From || !leader.answer.Asked.Before(over) {
+func (a *admission) successionRefusal(leader *leaderVerdict) *Wait {
+	over := a.memory.HandOff.Since.Add(handOffRetry)
+	if leader.ID != a.memory.HandOff.From || !leader.answer.Asked.Before(over) {
 		return nil
 	}
-	if p.reached(over) {
-		p.askAfresh(p.leaderQuestion())
+	if a.reached(over) {
+		a.askAfresh(a.leaderQuestion())
 	}
 	return &Wait{Reason: HandingOff, Skip: SkipLeader, Message: fmt.Sprintf("%s is handing off to one of the other %d replicas",
-		leader.Name, p.out.Tally.Replicas-1)}
+		leader.Name, a.tally.Replicas-1)}
 }
 
-func (p *planner) forgetHandOff() {
-	last, leader := p.memory.HandOff, p.verdicts.leader
-	if last.From != "" && (leader != nil && leader.member != nil && leader.ID != last.From || p.reached(last.Since.Add(handOffLife))) {
-		p.memory.HandOff = Succession{}
+func (a *admission) forgetHandOff() {
+	last, leader := a.memory.HandOff, a.leader
+	if last.From != "" && (leader != nil && leader.replica != nil && leader.ID != last.From || a.reached(last.Since.Add(handOffLife))) {
+		a.memory.HandOff = Succession{}
 	}
 }
 
-func handOffKey(leader *member) string { return "hand-off/" + leader.ID }
+func handOffKey(leader *replica) string { return "hand-off/" + leader.ID }
 
 // askHandOff comes after all picks, so that no successor is one that this plan takes.
-func (p *planner) askHandOff() {
-	if p.handOff == nil {
+func (a *admission) askHandOff() {
+	if a.handOff == nil {
 		return
 	}
-	leader, successors := p.handOff.member, p.successors(*p.handOff)
+	leader, successors := a.handOff.replica, a.successors(*a.handOff)
 	if len(successors) == 0 {
 		return
 	}
-	p.ask(Question{Kind: HandOff, Key: handOffKey(leader), Replica: leader.Name, Targets: successors})
-	if last := p.memory.HandOff; last.From != leader.ID || p.now.Sub(last.Since) >= handOffRetry {
-		p.memory.HandOff = Succession{From: leader.ID, Since: p.now}
+	a.ask(Question{Kind: HandOff, Key: handOffKey(leader), Replica: leader.Name, Targets: successors})
+	if last := a.memory.HandOff; last.From != leader.ID || a.now.Sub(last.Since) >= handOffRetry {
+		a.memory.HandOff = Succession{From: leader.ID, Since: a.now}
 	}
 }
 
 // successors lists who may lead next, those that will not have to move again first.
 // An update settles for no less than the best kind on offer, so that leadership moves once.
-func (p *planner) successors(d disruption) []string {
+func (a *admission) successors(c change) []string {
 	var ranks [3][]string
-	for _, m := range p.members {
+	for _, r := range a.replicas {
 		switch {
-		case m == d.member || !m.available:
-		case m.fate != stays || m.drain != nil || !m.home:
-			ranks[2] = append(ranks[2], m.Name)
-		case !m.updated:
-			ranks[1] = append(ranks[1], m.Name)
+		case r == c.replica || !r.staysAvailable():
+		case r.cause != noCause || r.drain != nil || r.temporary:
+			ranks[2] = append(ranks[2], r.Name)
+		case !r.updated:
+			ranks[1] = append(ranks[1], r.Name)
 		default:
-			ranks[0] = append(ranks[0], m.Name)
+			ranks[0] = append(ranks[0], r.Name)
 		}
 	}
-	if d.fate == outdated && !d.forDrain && len(ranks[0]) > 0 {
+	if c.cause == forUpdate && c.cause != forDrain && len(ranks[0]) > 0 {
 		return ranks[0]
 	}
 	return slices.Concat(ranks[:]...)

@@ -1,41 +1,71 @@
 package plan
 
-import "time"
+import "slices"
 
-// findHold looks for what stops all updates. Healing, scaling and drains go on under a hold.
-func (p *planner) findHold() {
-	if p.Rollout.Steer && p.unfinished() {
-		switch {
-		case p.Rollout.Paused:
-			p.hold = &Wait{Reason: Paused, Message: "the rollout is paused"}
-		case p.templateRejection() != nil:
-			p.hold = p.templateRejection()
-		case p.Rollout.Ungranted:
-			p.hold = &Wait{Reason: GrantPending, Message: "other groups hold every slot"}
-		case p.Rollout.After != nil && !p.skipped(SkipAfter):
-			p.hold = p.Rollout.After
-		}
-	}
-	if p.hold == nil {
-		p.memory.Spare = nil
-		return
-	}
-	// A pause must not remove the surge in flight, and a scale-in under it must still take effect.
-	live := p.countIf(func(m *member) bool { return m.live && (p.Stable || !m.listed) }) + p.vacancies()
-	spare := live - max(p.budget.Wanted, p.Memory.Size)
-	if p.memory.Spare != nil {
-		spare = min(*p.memory.Spare, live-p.budget.Wanted)
-	}
-	outdated := p.countIf(func(m *member) bool { return m.live && !m.updated }) + p.vacancies() - p.partition(p.budget.Wanted)
-	p.memory.Spare = new(max(0, min(spare, outdated, p.budget.MaxSurge)))
+// hold stops all updates. Healing, scaling and drains go on under it.
+type hold struct {
+	Wait
+	// passes says that it ends by itself. Such a hold lets broken replicas through, since they need not wait for another workload.
+	passes bool
+	// forTurn marks the hold on a group that has no turn, and quiet one that the set's own status accounts for.
+	forTurn, quiet bool
 }
 
-// held reports whether the hold applies to this outdated replica. A broken one does not wait for another workload,
-// unless it is merely a lost replica's replacement that is still starting.
-func (p *planner) held(m *member) bool {
-	if p.hold == nil {
-		return false
+// findHolds returns the holds in force, the one to report first.
+func (l *layout) findHolds() (holds []hold) {
+	if !l.Rollout.Steer || !l.unfinished() {
+		return nil
 	}
-	starting := m.NeverReady && !m.CrashLooping && !m.Created.Before(p.memory.Began.Truncate(time.Second))
-	return p.hold != p.Rollout.After || starting || !p.broken(m)
+	if l.role != nil {
+		return l.holdsOnRole()
+	}
+	if l.Rollout.Paused {
+		holds = append(holds, hold{Wait: Wait{Reason: Paused, Message: "the rollout is paused"}})
+	}
+	if rejection := l.templateRejection(); rejection != nil {
+		holds = append(holds, hold{Wait: *rejection})
+	}
+	if l.Rollout.After != nil && !l.skipped(SkipAfter) {
+		holds = append(holds, hold{Wait: *l.Rollout.After, passes: true})
+	}
+	return holds
+}
+
+// holdsOnRole are those on its set, and the lack of a turn. A group that is new starts without one.
+func (l *layout) holdsOnRole() []hold {
+	switch {
+	case l.set.Control != ByRole || l.role.Retired:
+		return []hold{{quiet: true}}
+	case l.set.hasTurn(l.role.Group) || l.Memory.Update == "" && len(l.replicas) == 0:
+		return l.set.holds
+	default:
+		return append(slices.Clone(l.set.holds), l.set.waitsForTurn())
+	}
+}
+
+// holdsBack reports whether a hold applies to an outdated replica.
+func (l *layout) holdsBack(r *replica) bool {
+	return slices.ContainsFunc(l.holds, func(h hold) bool { return !h.passes || !l.needsNewRevision(r) })
+}
+
+// spare is the surge that was in flight when updates were put on hold. A pause must not remove it, and
+// a scale-in under the pause must still take effect: so it is remembered, and only ever shrinks.
+func (l *layout) spare() int {
+	if len(l.holds) == 0 {
+		l.memory.Spare = nil
+		return 0
+	}
+	vacant := l.vacancies()
+	forDrains := countOf(l.drains, func(d *drain) bool { return d.from != nil && l.replacementOf(d) != nil })
+	if l.Stable {
+		forDrains = min(l.temporariesForDrains(), l.count(func(r *replica) bool { return r.live() && r.temporary }))
+	}
+	places := l.count(func(r *replica) bool { return r.live() && (l.Stable || !r.listed) }) + vacant - forDrains
+	spare := places - max(l.budget.Wanted, l.Memory.Size)
+	if l.Memory.Spare != nil {
+		spare = min(*l.Memory.Spare, places-l.budget.Wanted)
+	}
+	outdated := l.count(func(r *replica) bool { return r.live() && !r.updated }) + vacant - l.partition(l.budget.Wanted)
+	l.memory.Spare = new(max(0, min(spare, outdated, l.budget.MaxSurge)))
+	return *l.memory.Spare
 }

@@ -8,111 +8,121 @@ import (
 )
 
 // beginStop opens the record that keeps a replica unavailable until its hooks have run.
-func (p *planner) beginStop(m *member) {
-	if len(p.Application.BeforeStop)+len(p.Application.AfterReady) == 0 {
+func (a *admission) beginStop(r *replica) {
+	if len(a.Application.BeforeStop)+len(a.Application.AfterReady) == 0 {
 		return
 	}
-	if m.stop == nil {
-		m.stop = &Stop{}
-		p.memory.Stops = append(p.memory.Stops, m.stop)
+	if r.stop == nil {
+		r.stop = &Stop{}
+		a.memory.Stops = append(a.memory.Stops, r.stop)
 	}
-	*m.stop = Stop{Name: m.Name, ID: m.ID, Ordinal: m.Ordinal, Saved: m.stop.Saved}
-	p.memory.LastStop = p.now
+	*r.stop = Stop{Name: r.Name, ID: r.ID, Ordinal: r.Ordinal, Saved: r.stop.Saved}
+	a.memory.LastStop = a.now
 }
 
 // abandon turns to the afterReady hooks, which undo what the beforeStop hooks did.
-func abandon(stop *Stop) {
-	if stop != nil {
-		stop.After, stop.Done, stop.Since = true, nil, time.Time{}
+func (s *Stop) abandon() {
+	if s != nil {
+		s.After, s.Done, s.Since = true, nil, time.Time{}
 	}
 }
 
 // followStops runs the afterReady hooks of replicas that are back, or that no longer have to go.
-func (p *planner) followStops() {
-	if len(p.memory.Stops) == 0 {
+func (l *layout) followStops() {
+	if len(l.memory.Stops) == 0 {
 		return
 	}
-	short := p.Control == Own && !p.Stable && p.countIf(p.keeper) < p.budget.Wanted
-	p.memory.Stops = slices.DeleteFunc(p.memory.Stops, func(stop *Stop) bool {
-		m := p.find(stop.Name, stop.Ordinal)
-		if m == nil || m.Finished && !p.creates() && !p.Stable {
+	short := l.creates() && !l.Stable && l.count(l.keeper) < l.budget.Wanted
+	l.memory.Stops = slices.DeleteFunc(l.memory.Stops, func(stop *Stop) bool {
+		r := l.find(stop.Name, stop.Ordinal)
+		if r == nil {
 			// The record of a replica that is gone is kept for the one that will take its place.
-			return len(p.Application.AfterReady) == 0 || !short && !p.isHome(stop.Ordinal)
+			return len(l.Application.AfterReady) == 0 || !short && l.slotAt(stop.Ordinal) == nil
 		}
-		if !m.live {
+		if !r.live() {
 			return false
 		}
-		if m.ID != stop.ID || !stop.After && !p.goes(m) {
-			stop.ID = m.ID
-			abandon(stop)
+		goes := r.cause == forScaleIn || r.cause == forUpdate && !r.evicting() || r.evicting() && !l.stranded(r) || r.cleared || r.health == updating
+		if r.ID != stop.ID || !stop.After && !goes {
+			stop.ID = r.ID
+			stop.abandon()
 		}
-		if !stop.After {
+		back := r.Ready && r.health != updating && !r.cleared
+		if !stop.After || len(l.Application.AfterReady) > 0 && (!back || !l.passHooks(r, l.Application.AfterReady)) {
 			return false
 		}
-		back := m.Ready && m.InPlace.Phase == NotInPlace && !m.cleared
-		if len(p.Application.AfterReady) > 0 && (!back || !p.passHooks(m, p.Application.AfterReady)) {
-			return false
-		}
-		m.stop, m.available = nil, p.serves(m)
+		r.stop = nil
 		return true
 	})
 }
 
-func (p *planner) goes(m *member) bool {
-	return m.fate != stays || m.evicting() || m.cleared || m.InPlace.Phase != NotInPlace
-}
-
-// inheritStops gives new interchangeable replicas the afterReady hooks of those that have gone, with their saved values.
+// stopRecords gives new interchangeable replicas the afterReady hooks of those that have gone, with their saved values.
 // A surge replica comes before any has gone, and starts with none.
-func (p *planner) inheritStops(creations []Step) {
-	if len(p.Application.AfterReady) == 0 || len(creations) == 0 {
-		return
+type stopRecords struct {
+	*work
+	orphans  []*Stop
+	recorded map[int]bool
+	// replaces is false in a mere scale-out, which runs no hooks.
+	replaces bool
+}
+
+func (w *work) stopRecords() *stopRecords {
+	records := &stopRecords{work: w}
+	if len(w.Application.AfterReady) == 0 {
+		return records
 	}
-	var orphans []*Stop
-	recorded := map[int]bool{}
-	for _, stop := range p.memory.Stops {
-		recorded[stop.Ordinal] = true
-		if m := p.find(stop.Name, stop.Ordinal); stop.ID != "" && (m == nil || !m.live) {
-			orphans = append(orphans, stop)
+	for _, stop := range w.memory.Stops {
+		if records.recorded = with(records.recorded, stop.Ordinal, true); stop.ID != "" && !w.find(stop.Name, stop.Ordinal).live() {
+			records.orphans = append(records.orphans, stop)
 		}
 	}
-	replaces := slices.ContainsFunc(p.members, func(m *member) bool { return m.fate == outdated || m.listed || m.drain != nil })
-	for _, step := range creations {
-		heir := Stop{Name: step.Name, Ordinal: step.Ordinal, After: true}
-		switch {
-		case recorded[step.Ordinal]:
-		case len(orphans) > 0:
-			heir.Saved = orphans[0].Saved
-			*orphans[0], orphans = heir, orphans[1:]
-		case replaces:
-			p.memory.Stops = append(p.memory.Stops, &heir)
-		}
+	records.replaces = w.has(func(r *replica) bool { return r.cause == forUpdate || r.listed || r.drain != nil })
+	return records
+}
+
+func (s *stopRecords) roomFor(ordinal int) bool {
+	open := len(s.memory.Stops) + s.Elsewhere.Stops
+	if s.recorded[ordinal] || len(s.orphans) > 0 || !s.replaces || open < s.Application.mostStops() {
+		return true
+	}
+	s.wait(tooManyStops(open))
+	return false
+}
+
+func (s *stopRecords) inherit(ordinal int) {
+	record := Stop{Name: s.nameOf(ordinal), Ordinal: ordinal, After: true}
+	switch {
+	case s.recorded[ordinal]:
+	case len(s.orphans) > 0:
+		record.Saved = s.orphans[0].Saved
+		*s.orphans[0], s.orphans = record, s.orphans[1:]
+	case s.replaces:
+		s.memory.Stops = append(s.memory.Stops, new(record))
 	}
 }
 
-func (p *planner) hooksDone(m *member) bool {
-	return m.stop == nil || !slices.ContainsFunc(p.Application.BeforeStop, func(h Hook) bool { return !slices.Contains(m.stop.Done, h.Name) })
+func (l *layout) hooksDone(r *replica) bool {
+	return r.stop == nil || !slices.ContainsFunc(l.Application.BeforeStop, func(h Hook) bool { return !slices.Contains(r.stop.Done, h.Name) })
 }
 
 // passHooks moves a replica through a list of hooks, and reports whether all have passed.
-// The last beforeStop hook's pass is stored first, so that the last guards run between it and the stop.
-func (p *planner) passHooks(m *member, hooks []Hook) bool {
-	stop, passedNow := m.stop, false
-	m.hook = nil
+func (l *layout) passHooks(r *replica, hooks []Hook) bool {
+	stop := r.stop
+	r.hook = nil
 	for i, hook := range hooks {
 		if slices.Contains(stop.Done, hook.Name) {
 			continue
 		}
 		if stop.Since.IsZero() {
-			stop.Since = p.now
+			stop.Since = l.now
 		}
-		if !p.passes(stop, hook) {
-			m.hook = &hooks[i]
+		if !l.passes(stop, hook) {
+			r.hook = &hooks[i]
 			return false
 		}
-		stop.Done, stop.Since, passedNow = append(stop.Done, hook.Name), time.Time{}, true
+		stop.Done, stop.Since = append(stop.Done, hook.Name), time.Time{}
 	}
-	return stop.After || !passedNow
+	return true
 }
 
 func (s *Stop) phase() string {
@@ -127,51 +137,48 @@ func (s *Stop) key(hook string) string {
 	return s.ID + "/" + s.phase() + "/" + hook + "/" + strconv.FormatInt(s.Since.UnixMilli(), 10)
 }
 
-func (p *planner) passes(stop *Stop, hook Hook) bool {
+func (l *layout) passes(stop *Stop, hook Hook) bool {
 	// A stop that ended before a value was saved did nothing with that value that could need undoing.
 	moot := stop.After && slices.ContainsFunc(hook.Needs, func(name string) bool { return stop.Saved[name] == "" })
-	if moot || p.skipped(hook.Name) {
+	if moot || l.skipped(hook.Name) {
 		return true
 	}
-	answer, answered := p.Answers[stop.key(hook.Name)]
+	answer, answered := l.Answers[stop.key(hook.Name)]
 	if !answered || answer.Failure != "" {
-		return hook.Continue && p.reached(stop.Since.Add(hook.Timeout))
+		return hook.Continue && l.reached(stop.Since.Add(hook.Timeout))
 	}
 	if answer.Saved != "" {
-		if stop.Saved == nil {
-			stop.Saved = map[string]string{}
-		}
-		stop.Saved[hook.Name] = answer.Saved
+		stop.Saved = with(stop.Saved, hook.Name, answer.Saved)
 	}
 	return true
 }
 
 // askHooks runs the hooks that replicas wait for. It comes last, so that no stop is undone in the plan that resumes it.
-func (p *planner) askHooks() {
-	if len(p.memory.Stops) == 0 {
+func (w *work) askHooks() {
+	if len(w.memory.Stops) == 0 {
 		return
 	}
-	for _, m := range p.members {
-		if m.hook != nil && !m.taken {
-			p.askHook(m.stop, m.hook)
+	for _, r := range w.replicas {
+		if r.hook != nil && !r.taken {
+			w.askHook(r.stop, r.hook)
 		}
 	}
 }
 
-func (p *planner) askHook(stop *Stop, hook *Hook) {
+func (w *work) askHook(stop *Stop, hook *Hook) {
 	key := stop.key(hook.Name)
-	answer, answered := p.Answers[key]
-	if !answered || p.reached(answer.At.Add(retryInterval)) {
-		p.out.Questions = append(p.out.Questions,
+	answer, answered := w.Answers[key]
+	if !answered || w.reached(answer.At.Add(retryInterval)) {
+		w.out.Questions = append(w.out.Questions,
 			Question{Kind: RunHook, Key: key, Name: hook.Name, Replica: stop.Name, AfterReady: stop.After, Saved: stop.Saved})
 	}
-	w := Wait{Replica: stop.Name, Reason: HookPending, Skip: hook.Name, Message: fmt.Sprintf("%s hook %s of %s has run since %s, of at most %s",
+	wait := Wait{Replica: stop.Name, Reason: HookPending, Skip: hook.Name, Message: fmt.Sprintf("%s hook %s of %s has run since %s, of at most %s",
 		stop.phase(), hook.Name, stop.Name, stop.Since.Format(time.RFC3339), hook.Timeout)}
-	if p.reached(stop.Since.Add(hook.Timeout)) {
-		w.Reason = HookTimedOut
+	if w.reached(stop.Since.Add(hook.Timeout)) {
+		wait.Reason = HookTimedOut
 	}
 	if answer.Failure != "" {
-		w.Message += ": " + answer.Failure
+		wait.Message += ": " + answer.Failure
 	}
-	p.wait(w)
+	w.wait(wait)
 }

@@ -1,112 +1,144 @@
 package plan
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
-// addInterchangeable creates the drains' replacements, then the protected replicas', then updated ones.
-func (p *planner) addInterchangeable() {
-	missing := max(p.budget.Wanted-p.countIf(p.keeper), p.vacancies())
-	if missing <= 0 {
-		// No replica is made for a place under a hold that a scale-in has made needless.
-		p.memory.Kept = slices.DeleteFunc(p.memory.Kept, p.vacant)
-		p.advanceNext()
-		return
+// interchangeableSlots returns the pinned slots. Each keeps its rank when its replica is replaced under a new ordinal:
+// of 4, 5, 6 and 7 with partition 2, 8 is protected once 4 is lost, and 6 is not.
+func (l *layout) interchangeableSlots(p pinning) []slot {
+	slots := l.rememberedSlots(p)
+	hasSlot := make(map[*replica]bool, len(slots))
+	for _, s := range slots {
+		hasSlot[s.occupant] = true
 	}
-	steps, fresh := len(p.out.Steps), p.freshOrdinals()
-	add := func(ordinal int, revision string, forDrain bool) {
-		if missing--; !p.createAt(ordinal, revision, forDrain) {
-			missing = 0
+	standsBy := map[*replica]bool{}
+	for _, d := range l.drains {
+		if r := l.replacementOf(d); r != nil && d.from != nil {
+			standsBy[r] = true
 		}
 	}
-	needy, inherited := p.nameHeirs(missing, fresh)
-	for _, d := range needy {
-		if missing > 0 {
-			add(*d.Heir, cmp.Or(d.pin, p.Update), d.surging)
-		}
-	}
-	for i, ordinal := range p.memory.Kept {
-		if missing > 0 && p.vacant(ordinal) && !inherited[ordinal] {
-			if !p.unborn(ordinal) {
-				p.memory.Kept[i] = fresh()
-				p.keepOn(p.memory.Kept[i], p.keptOn(ordinal))
+	counts := func(r *replica) bool { return r.live() && !r.listed && !standsBy[r] }
+	for _, current := range []bool{true, false} {
+		for _, r := range l.replicas {
+			if !r.updated && counts(r) && current == (r.Revision == l.memory.Current) && !hasSlot[r] {
+				if pin := l.pinFor(r, p, p.partition > 0); pin != "" {
+					slots = append(slots, slot{ordinal: r.Ordinal, pin: pin, occupant: r})
+				}
 			}
-			add(p.memory.Kept[i], p.keptOn(ordinal), false)
 		}
 	}
-	for missing > 0 {
-		add(fresh(), p.Update, false)
+
+	// A place needs no refill once a scale-in has taken it, or an updated replica serves in it.
+	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || r.available()) })
+	filled += countOf(slots, func(s slot) bool { return s.occupant == nil && s.protected })
+	slots = slices.DeleteFunc(slots, func(s slot) bool {
+		if s.occupant == nil && !s.protected {
+			filled++
+		}
+		return s.occupant == nil && !s.protected && filled > l.budget.Wanted
+	})
+	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
+	slots, added := l.addVacancies(slots, p, unknown)
+
+	// The partition gets only the places that updated replicas leave, so raising it downgrades nothing.
+	room := min(p.partition, l.budget.Wanted-l.count(func(r *replica) bool { return counts(r) && r.updated && !hasSlot[r] })) -
+		countOf(slots, func(s slot) bool { return s.protected })
+	kept := slots[:0]
+	for i, s := range slots {
+		if !s.protected && room > 0 && (s.occupant == nil || l.sound(s.occupant)) {
+			s.protected, room = true, room-1
+		}
+		if s.protected || s.pin != l.Update && (p.onHold || p.all && i < added) {
+			kept = append(kept, s)
+		}
 	}
-	p.inheritStops(p.out.Steps[steps:])
-	if len(p.out.Steps) == steps {
-		p.advanceNext()
-	}
+	l.nameVacancies(kept)
+	return kept
 }
 
-// nameHeirs returns the drains that lack a replacement, and gives each of those an ordinal. It also returns the protected
-// ordinals that they stand for, and leaves room for the other protected replicas that are lost.
-func (p *planner) nameHeirs(missing int, fresh func() int) (needy []*drain, inherited map[int]bool) {
-	if len(p.drains) == 0 {
-		return nil, nil
-	}
-	inherited, kept := map[int]bool{}, setOf(p.memory.Kept)
-	for _, ordinal := range p.memory.Kept {
-		if p.vacant(ordinal) {
-			missing--
+// rememberedSlots follows each pin to its replica, or to the replacement of one that has been drained.
+// A protected pin stays when its revision is wanted again, or the partition would fill up with the canaries that the user is taking back.
+func (l *layout) rememberedSlots(p pinning) []slot {
+	moved := map[int]int{}
+	for _, d := range l.drains {
+		if d.Replacement != nil && d.from == nil {
+			moved[d.Ordinal] = *d.Replacement
+		} else if d.Replacement != nil {
+			moved[*d.Replacement] = d.Ordinal
 		}
 	}
-	for _, d := range p.drains {
-		if d.heir(p) != nil || d.from != nil && p.keeper(d.from) {
+	slots, protected := make([]slot, 0, len(l.memory.Pins)), 0
+	for _, pin := range l.memory.Pins {
+		s := slot{ordinal: pin.Ordinal, pin: pin.Revision, protected: pin.Protected && protected < p.partition}
+		if ordinal, found := moved[s.ordinal]; found {
+			s.ordinal = ordinal
+		}
+		if r := l.at(s.ordinal); r.live() && !r.listed {
+			s.occupant = r
+		}
+		if s.occupant != nil && s.occupant.Revision != s.pin || s.pin == l.Update && !s.protected {
 			continue
 		}
-		if !kept[d.Ordinal] || !p.vacant(d.Ordinal) {
-			if missing--; missing < 0 {
-				continue
+		if slots = append(slots, s); s.protected {
+			protected++
+		}
+	}
+	return slots
+}
+
+// addVacancies pins so many places that have no replica: those just lost, then those that a scale-out adds, which begin at the index returned.
+func (l *layout) addVacancies(slots []slot, p pinning, count int) (_ []slot, added int) {
+	add := func(ordinal int, pin string) {
+		if pin != "" && pin != l.Update {
+			slots = append(slots, slot{ordinal: ordinal, pin: pin})
+		}
+	}
+	scaledOut := min(count, max(0, l.budget.Wanted-l.Memory.Size))
+	lost := count - scaledOut
+	for _, r := range l.replicas {
+		if lost > 0 && p.begins && !r.live() && !r.updated && l.sound(r) {
+			add(r.Ordinal, l.pinFor(r, p, p.partition > 0))
+			lost--
+		}
+	}
+	for range lost {
+		add(unnamed, p.fallback)
+	}
+	added = len(slots)
+	for range scaledOut {
+		add(unnamed, l.memory.Current)
+	}
+	return slots, added
+}
+
+// unnamed stands for the ordinal of a slot until it has one.
+const unnamed = -1
+
+// nameVacancies gives each empty slot the ordinal of its next replica, which is also the replacement of the one drained from it.
+func (l *layout) nameVacancies(slots []slot) {
+	drained := map[int]*drain{}
+	for _, d := range l.drains {
+		if drained[d.Ordinal] = d; d.Replacement != nil {
+			drained[*d.Replacement] = d
+		}
+	}
+	for i := range slots {
+		s := &slots[i]
+		d := drained[s.ordinal]
+		if s.occupant == nil && !l.unused(s.ordinal) {
+			s.ordinal = l.freshOrdinal()
+		}
+		if d != nil {
+			if d.slot = s; d.from == nil {
+				d.Replacement = new(s.ordinal)
 			}
 		}
-		if d.Heir == nil || !p.unborn(*d.Heir) {
-			d.Heir = new(fresh())
-		}
-		if kept[d.Ordinal] {
-			inherited[d.Ordinal], d.pin = true, p.keptOn(d.Ordinal)
-		}
-		needy = append(needy, d)
-	}
-	return needy, inherited
-}
-
-func (p *planner) vacant(ordinal int) bool {
-	m := p.at(ordinal)
-	return m == nil || !m.live || m.listed
-}
-
-// unborn reports whether no replica has had this ordinal yet.
-func (p *planner) unborn(ordinal int) bool { return ordinal >= p.memory.Next && p.at(ordinal) == nil }
-
-// freshOrdinals yields unused ordinals. It fills gaps above Memory.Next, so that a new process repeats
-// a create that may still be on its way instead of adding to it.
-func (p *planner) freshOrdinals() func() int {
-	promised := slices.Concat(p.Remove, p.memory.Kept)
-	for _, move := range p.memory.Moves {
-		if move.Heir != nil {
-			promised = append(promised, *move.Heir)
-		}
-	}
-	next := p.memory.Next
-	reserved := setOf(slices.DeleteFunc(promised, func(ordinal int) bool { return ordinal < next }))
-	return func() int {
-		for reserved[next] || p.at(next) != nil {
-			next++
-		}
-		next++
-		return next - 1
 	}
 }
 
-// advanceNext retires the ordinals that have been used.
-func (p *planner) advanceNext() {
-	if n := len(p.members); n > 0 && p.Control == Own && !p.Stable {
-		p.memory.Next = max(p.memory.Next, p.members[n-1].Ordinal+1)
+// vacancies counts the pinned interchangeable slots that have no replica.
+func (l *layout) vacancies() int {
+	if l.Stable {
+		return 0
 	}
+	return countOf(l.slots, func(s slot) bool { return s.occupant == nil && s.pin != "" })
 }

@@ -8,7 +8,7 @@ import (
 
 // leaderVerdict holds the leader, or why it is not known.
 type leaderVerdict struct {
-	*member
+	*replica
 	refusal *Wait
 	answer  Answer
 	// elsewhere says that a replica outside the leader's domain is still to be updated.
@@ -16,79 +16,79 @@ type leaderVerdict struct {
 }
 
 // mindsLeader is false where there is nobody to hand off to, or nobody will be left.
-func (p *planner) mindsLeader() bool {
-	return p.Application.Leader && max(p.out.Tally.Replicas, p.budget.Wanted) > 1 && p.budget.Wanted > 0 && !p.skipped(SkipLeader)
+func (a *admission) mindsLeader() bool {
+	return a.Application.Leader && max(a.tally.Replicas, a.budget.Wanted) > 1 && a.budget.Wanted > 0 && !a.skipped(SkipLeader)
 }
 
-func (p *planner) leaderQuestion() Question {
-	return Question{Kind: FindLeader, Key: LeaderKey, Targets: p.namesOf(func(m *member) bool { return m.live && !m.NeverReady })}
+func (a *admission) leaderQuestion() Question {
+	return Question{Kind: FindLeader, Key: LeaderKey, Targets: a.namesOf(func(r *replica) bool { return r.live() && !r.NeverReady })}
 }
 
-func (p *planner) findLeader() *leaderVerdict {
-	if p.verdicts.leader != nil {
-		return p.verdicts.leader
+func (a *admission) findLeader() *leaderVerdict {
+	if a.leader != nil {
+		return a.leader
 	}
-	v := &leaderVerdict{answer: p.Answers[LeaderKey]}
-	p.verdicts.leader = v
+	v := &leaderVerdict{answer: a.Answers[LeaderKey]}
+	a.leader = v
 	var leaders []string
-	var last *member
+	var last *replica
 	claimed := setOf(v.answer.Leaders)
-	for _, m := range p.members {
-		if claimed[m.Name] && m.live {
-			leaders, last = append(leaders, m.Name), m
+	for _, r := range a.replicas {
+		if claimed[r.Name] && r.live() {
+			leaders, last = append(leaders, r.Name), r
 		}
 	}
-	if len(leaders) == 1 && p.fresh(v.answer) {
-		v.member = last
-		v.elsewhere = p.Rollout.TopologyKey != "" &&
-			slices.ContainsFunc(p.members, func(m *member) bool { return m.fate == outdated && m.Domain != v.Domain })
-		p.out.Leader = v.Name
+	if len(leaders) == 1 && a.fresh(v.answer) {
+		v.replica = last
+		v.elsewhere = a.Rollout.TopologyKey != "" &&
+			slices.ContainsFunc(a.replicas, func(r *replica) bool { return r.cause == forUpdate && r.Domain != v.Domain })
+		a.out.Leader = v.Name
 		return v
 	}
 
-	message := fmt.Sprintf("asking %d replicas which of them leads", p.out.Tally.Replicas)
+	message := fmt.Sprintf("asking %d replicas which of them leads", a.tally.Replicas)
 	switch {
 	case v.answer.At.IsZero() || len(leaders) == 1:
 	case len(leaders) > 1:
 		message = fmt.Sprintf("%d replicas claim to lead: %s", len(leaders), strings.Join(leaders[:min(len(leaders), 5)], ", "))
 	default:
-		message = strings.TrimSuffix(fmt.Sprintf("none of %d replicas leads: %s", p.out.Tally.Replicas, v.answer.Failure), ": ")
+		message = strings.TrimSuffix(fmt.Sprintf("none of %d replicas leads: %s", a.tally.Replicas, v.answer.Failure), ": ")
 	}
-	if len(leaders) == 1 || p.reached(v.answer.At.Add(retryInterval)) {
-		p.askAfresh(p.leaderQuestion())
+	if len(leaders) == 1 || a.reached(v.answer.At.Add(retryInterval)) {
+		a.askAfresh(a.leaderQuestion())
 	}
 	v.refusal = &Wait{Reason: LeaderUnknown, Skip: SkipLeader, Message: message}
 	return v
 }
 
 // leaderGuard makes the leader, and its domain, go last. A drain cannot choose its order.
-func (p *planner) leaderGuard(d disruption) *Wait {
-	if !p.mindsLeader() {
+func leaderGuard(a *admission, c change) *Wait {
+	if !a.mindsLeader() {
 		return nil
 	}
-	leader := p.findLeader()
-	if leader.refusal != nil || d.forDrain {
+	leader := a.findLeader()
+	if leader.refusal != nil || c.cause == forDrain {
 		return leader.refusal
 	}
 	last := func(format string, args ...any) *Wait {
 		return &Wait{Reason: LeaderLast, Skip: SkipLeader, Message: fmt.Sprintf(format, args...)}
 	}
-	if leader.member != d.member {
-		entered := p.memory.Domain != nil && p.memory.Domain.Name == d.Domain
-		if d.fate == outdated && d.available && leader.elsewhere && leader.fate == outdated && d.Domain == leader.Domain &&
-			!entered && !p.disruptedDomains().has(d.Domain) {
-			return last("the leader %s is in %q, which goes last", leader.Name, d.Domain)
+	if leader.replica != c.replica {
+		entered := a.memory.Domain != nil && a.memory.Domain.Name == c.Domain
+		if c.cause == forUpdate && c.staysAvailable() && leader.elsewhere && leader.cause == forUpdate && c.Domain == leader.Domain &&
+			!entered && !a.disruptedDomains().has(c.Domain) {
+			return last("the leader %s is in %q, which goes last", leader.Name, c.Domain)
 		}
 		return nil
 	}
-	if d.fate != outdated {
+	if c.cause != forUpdate {
 		return nil
 	}
-	if ahead := p.countIf(func(m *member) bool { return m != d.member && m.fate == outdated && !m.evicting() }); ahead > 0 {
-		return last("%s leads, and goes after the %d other outdated replicas", d.Name, ahead)
+	if ahead := a.count(func(r *replica) bool { return r != c.replica && r.cause == forUpdate && !r.evicting() }); ahead > 0 {
+		return last("%s leads, and goes after the %d other outdated replicas", c.Name, ahead)
 	}
-	if others := p.countIf(func(m *member) bool { return m != d.member && m.available && m.home }); others < p.budget.Wanted-1 && !d.spent() {
-		return last("%s leads, and goes once the other %d are available; %d are%s", d.Name, p.budget.Wanted-1, others, p.culprit())
+	if others := a.count(func(r *replica) bool { return r != c.replica && r.staysAvailable() && !r.temporary }); others < a.budget.Wanted-1 && !c.paid() {
+		return last("%s leads, and goes once the other %d are available; %d are%s", c.Name, a.budget.Wanted-1, others, a.culprit())
 	}
 	return nil
 }

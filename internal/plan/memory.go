@@ -1,29 +1,34 @@
 package plan
 
 import (
-	"slices"
 	"time"
 )
 
 // Memory is what the planner must know and cannot see in the replicas.
 // It is stored in status, so its JSON form only ever gains fields.
 type Memory struct {
-	// Current is the last revision that every replica ran.
-	Current string `json:"current,omitempty"`
+	// Current is the last revision that every replica ran. Unproven says that none has been Ready on it.
+	Current  string `json:"current,omitempty"`
+	Unproven bool   `json:"unproven,omitempty"`
 	// Update and Size are the revision and count that the last plan worked towards, and Began is when Update changed.
 	Update string    `json:"update,omitempty"`
 	Size   int       `json:"size,omitempty"`
 	Began  time.Time `json:"began,omitzero"`
-	// Kept lists the ordinals that stay on, and return at, Current. The last is the first to lose its protection.
-	Kept []int `json:"kept,omitempty"`
-	// KeptOn holds the revision of those that are kept on another, whose rollout the next one overtook.
-	KeptOn map[int]string `json:"keptOn,omitempty"`
+	// Pins are the slots that keep an older revision. The last is the first to lose the partition's protection.
+	Pins []Pin `json:"-"`
+	// Refilling is since when a pinned slot that the rollout could move has been without a replica that was Ready.
+	Refilling time.Time `json:"refilling,omitzero"`
+	// Turns lists the groups whose roles may update, and Shapes is the snapshot's.
+	Turns  []int          `json:"turns,omitempty"`
+	Shapes map[string]int `json:"shapes,omitempty"`
 	// Spare is the surge that was in flight when updates were put on hold. It is nil while they are not.
 	Spare *int `json:"spare,omitempty"`
 	// LastRemoval is kept only under a step interval.
 	LastRemoval time.Time `json:"lastRemoval,omitzero"`
 	// LastStop is when a replica's hooks last began. Older answers of the application are void.
 	LastStop time.Time `json:"lastStop,omitzero"`
+	// LastMend is when a broken replica that used to serve was last replaced.
+	LastMend time.Time `json:"lastMend,omitzero"`
 	// Whole says that every replica has been available since the planner last disrupted one. Kept for Restart.ByParent.
 	Whole bool `json:"whole,omitempty"`
 
@@ -41,18 +46,15 @@ type Memory struct {
 	// Next is the lowest ordinal that an interchangeable replica may take.
 	Next     int      `json:"next,omitempty"`
 	Progress Progress `json:"progress,omitzero"`
+	// Rebuilt is the generation in which the stored memory could not be read. The engine keeps it, for its warning.
+	Rebuilt int64 `json:"rebuilt,omitempty"`
 }
 
-// Revisions returns each revision at which a protected replica may have to return.
-func (m *Memory) Revisions() []string {
-	revisions := []string{m.Current}
-	for _, revision := range m.KeptOn {
-		if !slices.Contains(revisions, revision) {
-			revisions = append(revisions, revision)
-		}
-	}
-	slices.Sort(revisions)
-	return slices.DeleteFunc(revisions, func(revision string) bool { return revision == "" })
+// Pin keeps a slot on a revision.
+type Pin struct {
+	Ordinal   int
+	Revision  string
+	Protected bool
 }
 
 // Progress is the least work that was left in this generation, and when that was reached.
@@ -85,12 +87,8 @@ type Move struct {
 	Ordinal int       `json:"ordinal"`
 	Member  string    `json:"member,omitempty"`
 	Since   time.Time `json:"since"`
-	// Left is when a stable replica was first seen to have gone.
-	Left time.Time `json:"left,omitzero"`
-	// Revision is what the replacement runs while the wanted revision is unproven.
-	Revision string `json:"revision,omitempty"`
-	// Heir is the ordinal of an interchangeable replica's replacement.
-	Heir *int `json:"heir,omitempty"`
+	// Replacement is the ordinal of an interchangeable replica's replacement.
+	Replacement *int `json:"heir,omitempty"`
 	// Surged says that the replica was cleared on the strength of a surge.
 	Surged bool `json:"surged,omitempty"`
 	// Borrowed says that a temporary replica was seen, and Overruled that the owner has taken it away.

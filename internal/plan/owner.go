@@ -2,81 +2,75 @@ package plan
 
 import "slices"
 
-// surgeThroughOwner gets replacements from another controller.
-func (p *planner) surgeThroughOwner() {
-	switch p.Control {
-	case Detaching:
-		p.detach()
-	case Borrowing:
-		p.borrow()
-	case Own, Granting:
-	}
+// needsLoan returns a test for the drains that a borrowed replica would serve.
+// A pool has one temporary replica, which a cordon must not keep from an eviction.
+func (l *layout) needsLoan() func(*drain) bool {
+	surges := func(d *drain) bool { return d.surging && (!l.Stable || d.slot != nil) }
+	evicting := slices.ContainsFunc(l.drains, func(d *drain) bool { return surges(d) && d.asked })
+	return func(d *drain) bool { return surges(d) && (!evicting || !d.cordoned()) }
 }
 
-func (p *planner) detach() {
-	// The other controller will make what is missing, so those places are taken too.
-	detached := p.countIf(func(m *member) bool { return m.live && m.Eviction.Detached })
-	promised := p.footprint + max(0, p.budget.Wanted+detached-p.countIf(isRunning))
-	for _, d := range p.drains {
-		if m := d.from; d.surging && m != nil && !m.spent() && !m.taken && !m.Eviction.Detached && promised < p.ceiling(true) {
-			promised++
-			p.step(Detach, m)
-		}
+// admitReturn proposes to give back a borrowed replica that no drain needs. Its controller stops it, so no hook can run.
+func (a *admission) admitReturn() {
+	needs := a.needsLoan()
+	if !a.Owner.Borrowed || slices.ContainsFunc(a.drains, func(d *drain) bool { return needs(d) && d.Borrowed }) {
+		return
 	}
-}
-
-func (p *planner) borrow() {
-	surges := func(d *drain) bool { return d.surging && (!p.Stable || p.isHome(d.Ordinal)) }
-	// A pool has one temporary replica, which a cordon must not keep from an eviction.
-	evicting := slices.ContainsFunc(p.drains, func(d *drain) bool { return surges(d) && d.asked })
-	needs := func(d *drain) bool { return surges(d) && (!evicting || !d.cordoned()) }
-	switch {
-	case p.Owner.Overruled:
-		p.add(Step{Action: Return, Member: p.Owner.Lender})
-	case p.Owner.Borrowed:
-		if !slices.ContainsFunc(p.drains, func(d *drain) bool { return needs(d) && d.Borrowed }) {
-			p.giveBack()
-		}
-	default:
-		i := slices.IndexFunc(p.drains, func(d *drain) bool { return needs(d) && d.from != nil && !d.from.spent() && !d.from.taken })
-		// A temporary replica that is still terminating has to be gone first, as has any other excess.
-		if i >= 0 && max(p.footprint, p.budget.Wanted+p.leaving()) < p.ceiling(true) {
-			p.step(Borrow, p.drains[i].from)
-		}
-	}
-}
-
-// giveBack returns the temporary replica. That is a disruption like any other where a Ready replica goes for it.
-func (p *planner) giveBack() {
-	if m := p.temporary(); m != nil && m.Ready {
-		if refusal := p.budgetGuard(disruption{member: m, floor: p.budget.Floor()}); refusal != nil {
-			refusal.Replica = m.Name
-			p.wait(*refusal)
+	if r := a.ownersChoice(); r != nil && r.Ready {
+		if refusal := a.guard(change{replica: r, cause: forScaleIn, moment: mend, floor: a.budget.Floor()}); refusal != nil {
+			a.waitFor(r, refusal)
 			return
 		}
-		p.take(m)
+		if !r.taken {
+			a.take(r)
+		}
 	}
-	for _, d := range p.drains {
+	for _, d := range a.drains {
 		d.Borrowed = false // or its going would read as the owner's doing
 	}
-	p.add(Step{Action: Return, Member: p.Owner.Lender})
+	a.returns = true
 }
 
-// temporary returns the replica that the other controller would delete, or nil.
+// ownersChoice returns the replica that the other controller would delete, or nil.
 // A ReplicaSet takes an unready one if it can, and otherwise may take any.
-func (p *planner) temporary() *member {
-	var choice *member
+func (a *admission) ownersChoice() (choice *replica) {
 	counted := 0
-	for _, m := range p.members {
-		if !m.live || m.Finished || p.Stable && m.home {
+	for _, r := range a.replicas {
+		if !r.live() || r.Finished || a.Stable && !r.temporary {
 			continue
 		}
-		if counted++; choice == nil || !m.Ready || choice.Ready && m.available {
-			choice = m
+		if counted++; choice == nil || !r.Ready || choice.Ready && r.staysAvailable() {
+			choice = r
 		}
 	}
-	if !p.Stable && counted <= p.budget.Wanted {
+	if !a.Stable && counted <= a.budget.Wanted {
 		return nil
 	}
 	return choice
+}
+
+// surgeThroughOwner gets replacements from another controller.
+func (w *work) surgeThroughOwner() {
+	waiting := func(d *drain) bool { return d.from != nil && !d.from.paid() && !d.from.taken }
+	switch {
+	case w.Control == Detaching:
+		// The other controller will make what is missing, so those places are taken too.
+		detached := w.count(func(r *replica) bool { return r.live() && r.Eviction.Detached })
+		promised := w.footprint + max(0, w.budget.Wanted+detached-w.count((*replica).running))
+		for _, d := range w.drains {
+			if d.surging && waiting(d) && !d.from.Eviction.Detached && promised < w.ceiling(true) {
+				promised++
+				w.step(Detach, d.from)
+			}
+		}
+	case w.returns || w.Owner.Overruled:
+		w.add(Step{Action: Return, Member: w.Owner.Lender})
+	case w.Control == Borrowing && !w.Owner.Borrowed:
+		needs := w.needsLoan()
+		i := slices.IndexFunc(w.drains, func(d *drain) bool { return needs(d) && waiting(d) })
+		// A temporary replica that is still terminating has to be gone first, as has any other excess.
+		if i >= 0 && max(w.footprint, w.budget.Wanted+w.count((*replica).leaving)) < w.ceiling(true) {
+			w.step(Borrow, w.drains[i].from)
+		}
+	}
 }

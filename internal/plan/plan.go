@@ -1,6 +1,18 @@
+// Package plan decides which replicas to create, update, drain and remove.
+// It is pure: a Snapshot and a time go in, and steps and reasons come out. docs/planner.md walks through one plan.
 package plan
 
 import "time"
+
+// Next plans the next steps. Each stage builds on the value of the one before, and cannot see those after it.
+// A value is a list of levels: the workload, followed by the roles of its groups if it has any.
+func Next(s *Snapshot, now time.Time) Plan {
+	situations := classify(s, now) // what is there
+	layouts := assign(situations)  // what should be there
+	admissions := admit(layouts)   // which changes the guards allow now
+	works := advance(admissions)   // the next step of each
+	return explain(works)          // what waits, and why
+}
 
 // Plan is the work that may be done now, and the reasons for what may not.
 type Plan struct {
@@ -22,6 +34,11 @@ type Plan struct {
 	Tally  Tally
 	// Leader is empty unless this plan needed to know it.
 	Leader string
+
+	// Roles has a plan for each of Snapshot.Roles. Their steps also rely on this plan's Memory.
+	Roles []Plan
+	// Unwanted lists the ordinals of empty groups that no slot needs.
+	Unwanted []int
 }
 
 // Action is what a step does.
@@ -53,31 +70,22 @@ const (
 	Evict  Action = "evict"
 	// Release undoes a drain: the request, the clearance and the detachment. It must fail where Revoke would.
 	Release Action = "release"
-
-	Permit   Action = "grant"
-	Withdraw Action = "withdraw"
 )
 
 // Disrupts reports whether the action can take a replica out of service.
 func (a Action) Disrupts() bool {
-	switch a {
-	case Remove, Leave, Patch, Clear, Evict, Return, Permit:
-		return true
-	default:
-		return false
-	}
+	return a == Remove || a == Leave || a == Patch || a == Clear || a == Evict || a == Return
 }
 
 // Step is one action on a replica.
 type Step struct {
-	Action   Action
-	Name     string
-	ID       string
-	Ordinal  int
+	Action  Action
+	Name    string
+	ID      string
+	Ordinal int
+	// Revision is the replica's. In a Remove it is the one that its slot is expected to run next, if it has a slot.
 	Revision string
 	Member   string
-	// Renewal is the revision at which a removed replica returns with no Create. Empty, it takes an earlier one back.
-	Renewal string
 }
 
 // State sums a workload up.
@@ -99,33 +107,4 @@ type Tally struct {
 	Replicas, Updated, Available, Terminating, Footprint int
 	// Surges are drains that have, or wait for, a replacement ahead of the eviction.
 	Surges int
-}
-
-// Next plans the next steps.
-func Next(s *Snapshot, now time.Time) Plan {
-	p := survey(s, now)
-	p.followRevision()
-	p.resolveBudget()
-	p.findHomes()
-	p.findHold()
-	p.protect()
-	p.followDrains()
-	p.assignFates()
-	p.followStops()
-	p.count()
-
-	if !p.leftToParent() {
-		p.heal()
-		p.drain() // before retire: drains take freed slots first
-		p.retire()
-		p.feedOne()
-		p.continueInPlace()
-		p.grant()
-		p.complete()
-		p.create()
-		p.renew()
-		p.askHandOff()
-		p.askHooks()
-	}
-	return p.conclude()
 }

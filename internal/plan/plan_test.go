@@ -1,6 +1,6 @@
 package plan
 
-// What the planner decides is tested in package sim.
+// What the planner decides is tested in package simulator.
 
 import (
 	"encoding/json"

@@ -60,60 +60,77 @@ const (
 	answerLife    = 2 * time.Second
 )
 
-func (p *planner) ask(q Question) {
-	if !slices.ContainsFunc(p.out.Questions, func(asked Question) bool { return asked.Key == q.Key }) {
-		p.out.Questions = append(p.out.Questions, q)
+func (a *admission) ask(q Question) {
+	if !slices.ContainsFunc(a.out.Questions, func(asked Question) bool { return asked.Key == q.Key }) {
+		a.out.Questions = append(a.out.Questions, q)
 	}
 }
 
-// speaks reports whether checks ask the replica, and so whether its going voids their answers.
-func speaks(m *member) bool { return m.wasAvailable || m.Growing }
+// speaks reports whether checks ask the replica.
+func speaks(r *replica) bool { return r.available() || r.health == degraded && !r.cleared }
 
-// askAfresh asks a question whose answer holds only until the next disruption.
-func (p *planner) askAfresh(q Question) {
-	if p.verdicts.witnesses == nil {
-		p.verdicts.witnesses = make([]string, 0, p.out.Tally.Available)
-		for _, m := range p.members {
-			if speaks(m) {
-				p.verdicts.witnesses = append(p.verdicts.witnesses, m.ID)
+// intact is also true of a group that lacks only the replicas of a scale-out, which may never come.
+func intact(r *replica) bool { return r.available() || r.health == degraded && r.growing }
+
+// witnesses returns the IDs of the replicas whose going voids an answer. Those of a group are its roles'.
+func (a *admission) witnesses() []string {
+	if a.witnessIDs != nil {
+		return a.witnessIDs
+	}
+	a.witnessIDs = make([]string, 0, a.tally.Available)
+	for _, r := range a.replicas {
+		if !speaks(r) {
+			continue
+		}
+		a.witnessIDs = append(a.witnessIDs, r.ID)
+		for _, role := range a.roles[r.Ordinal] {
+			for _, part := range role.replicas {
+				if part.available() {
+					a.witnessIDs = append(a.witnessIDs, part.ID)
+				}
 			}
 		}
 	}
-	q.Witnesses = p.verdicts.witnesses
-	p.ask(q)
+	return a.witnessIDs
+}
+
+// askAfresh asks a question whose answer holds only until the next disruption.
+func (a *admission) askAfresh(q Question) {
+	q.Witnesses = a.witnesses()
+	a.ask(q)
 }
 
 // fresh reports whether an answer is recent and was taken after the last disruption.
-func (p *planner) fresh(a Answer) bool {
+func (a *admission) fresh(answer Answer) bool {
 	// An answer must outlast the other questions of its round, or slow ones would expire each other in turn.
 	life := answerLife
-	for key, other := range p.Answers {
+	for key, other := range a.Answers {
 		if key == LeaderKey || isCheckKey(key) {
 			life += other.At.Sub(other.Asked)
 		}
 	}
-	if a.At.IsZero() || p.now.After(a.At.Add(life)) {
+	if answer.At.IsZero() || a.now.After(answer.At.Add(life)) {
 		return false
 	}
 	// A stop that was given up leaves no trace in the witnesses. One in the future was stored under another clock.
-	if last := p.Memory.LastStop; a.Asked.Before(last) && !last.After(p.now) {
+	if last := a.Memory.LastStop; answer.Asked.Before(last) && !last.After(a.now) {
 		return false
 	}
-	// The witnesses are in the members' order. Should that change, the question is merely asked again.
-	missing := a.Witnesses
-	for _, m := range p.members {
-		if len(missing) > 0 && speaks(m) && m.ID == missing[0] {
+	// The witnesses are in the replicas' order. Should that change, the question is merely asked again.
+	missing := answer.Witnesses
+	for _, id := range a.witnesses() {
+		if len(missing) > 0 && id == missing[0] {
 			missing = missing[1:]
 		}
 	}
 	return len(missing) == 0
 }
 
-func (p *planner) namesOf(chosen func(*member) bool) []string {
-	names := make([]string, 0, len(p.members))
-	for _, m := range p.members {
-		if chosen(m) {
-			names = append(names, m.Name)
+func (a *admission) namesOf(chosen func(*replica) bool) []string {
+	names := make([]string, 0, len(a.replicas))
+	for _, r := range a.replicas {
+		if chosen(r) {
+			names = append(names, r.Name)
 		}
 	}
 	return names

@@ -51,6 +51,7 @@ const (
 	WriteFailed     Reason = "WriteFailed"
 	WebhookPending  Reason = "WebhookPending"
 	StartAfter      Reason = "StartAfter"
+	MemoryFull      Reason = "MemoryFull"
 )
 
 // Reasons for a wait that needs a person.
@@ -77,6 +78,20 @@ func (r Reason) Stalls() bool {
 	default:
 		return false
 	}
+}
+
+// urgency puts first what needs a person, then causes, then what merely takes its time.
+func (r Reason) urgency() int {
+	switch r {
+	case Unschedulable, ContainerFailed, QuotaExceeded, CreateRefused, CheckFailed, GroupRestart:
+		return 1
+	case Starting, Terminating, MinReady, UpdatingInPlace, UpdatingRoles, ScaleInHeld:
+		return 3
+	}
+	if r.Stalls() {
+		return 0
+	}
+	return 2
 }
 
 // Refuses reports whether the reason says that a pod could not be created.

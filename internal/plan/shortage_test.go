@@ -1,7 +1,5 @@
 package plan
 
-// The simulator has no quota, and its groups do not grow.
-
 import (
 	"slices"
 	"testing"
@@ -41,7 +39,7 @@ func without(index int) func(*Snapshot) {
 func TestQuotaGoesToOnePartialReplica(t *testing.T) {
 	// web-0 is protected on v1, web-1 is outdated, web-2 is updated and web-3 is temporary.
 	surging := func(s *Snapshot) {
-		s.Stable, s.Wanted, s.Update, s.Memory.Update, s.Memory.Kept = true, 3, "v2", "v2", []int{0}
+		s.Stable, s.Wanted, s.Update, s.Memory.Update, s.Memory.Pins = true, 3, "v2", "v2", []Pin{{Revision: "v1", Protected: true}}
 		s.Rollout.Partition, s.Rollout.MaxUnavailable = &Amount{Value: 1}, &Amount{}
 		s.Replicas[2].Revision, s.Replicas[3].Revision, s.Answers["template/v2"] = "v2", "v2", Answer{At: epoch}
 	}
@@ -59,29 +57,5 @@ func TestQuotaGoesToOnePartialReplica(t *testing.T) {
 		if got := stepsOf(c.Snapshot); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
-	}
-}
-
-func TestGrowingReplicasAreReplacedWithinTheBudget(t *testing.T) {
-	s := fixture(5, stable, func(s *Snapshot) {
-		s.Update, s.Rollout.MaxSurge, s.Answers["template/v2"] = "v2", nil, Answer{At: epoch}
-		for i := range s.Replicas {
-			r := &s.Replicas[i]
-			r.Ready, r.CrashLooping, r.Growing = false, true, true
-		}
-	})
-	if got, want := stepsOf(s), []string{"remove web-4"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestAGrowingReplicaLosesAClearanceThatNobodyUses(t *testing.T) {
-	s := fixture(1, stable, func(s *Snapshot) {
-		r := &s.Replicas[0]
-		s.Drain, r.Ready, r.Growing = &Drain{Timeout: time.Minute}, false, true
-		r.Eviction = Eviction{Requested: epoch.Add(-time.Hour), Cleared: true}
-	})
-	if got, want := stepsOf(s), []string{"release web-0"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

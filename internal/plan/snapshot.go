@@ -1,8 +1,9 @@
-// Package plan decides which replicas to create, update, drain and remove.
-// It is pure: a Snapshot and a time go in, and steps and reasons come out.
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Control says who creates a workload's replicas, and so how it surges.
 type Control uint8
@@ -14,8 +15,8 @@ const (
 	Detaching
 	// Borrowing means that another controller does, and can be asked for one temporary replica.
 	Borrowing
-	// Granting means that the planner creates replicas, and each updates its own parts while it holds a grant.
-	Granting
+	// ByRole is Own for groups that are updated by replacing the replicas of their roles.
+	ByRole
 )
 
 // Snapshot is all that the planner knows of the replicas under one budget.
@@ -32,9 +33,13 @@ type Snapshot struct {
 	Update string
 	// Remove lists ordinals that must go.
 	Remove []int
-	// Homes lists the ordinals of a stable workload that another controller fills, in ascending order.
-	Homes    []int
+	// Ordinals lists those of a stable workload that another controller fills, in ascending order.
+	Ordinals []int
 	Replicas []Replica
+	// Roles are the parts of the replicas, where those are groups.
+	Roles []Role
+	// Shapes holds the count that a role has in groups that are yet to be updated, where it changed together with a template.
+	Shapes map[string]int
 
 	Rollout Rollout
 	// Drain is nil where evictions are left alone.
@@ -45,6 +50,42 @@ type Snapshot struct {
 
 	Answers map[string]Answer
 	Memory  Memory
+	// Elsewhere counts the records that other workloads keep in the same status.
+	Elsewhere Records
+}
+
+// creates reports whether the planner, not another controller, makes the replicas.
+func (s *Snapshot) creates() bool { return s.Control == Own || s.Control == ByRole }
+
+// Revisions returns each revision that a replica runs or may have to return on, in no order.
+func (s *Snapshot) Revisions() (revisions []string) {
+	add := func(revision string) {
+		if revision != "" && !slices.Contains(revisions, revision) {
+			revisions = append(revisions, revision)
+		}
+	}
+	add(s.Memory.Current)
+	for _, pin := range s.Memory.Pins {
+		add(pin.Revision)
+	}
+	for i := range s.Replicas {
+		add(s.Replicas[i].Revision)
+	}
+	return revisions
+}
+
+// Role is the replicas of one role in one group. Its set's pause, checks and step interval stand for its own.
+type Role struct {
+	// Group is the ordinal of the group.
+	Group    int
+	Name     string
+	Snapshot *Snapshot
+	// StartAfter names the roles that must be available before this one starts.
+	StartAfter []string
+	// Reached is the count that it last had available since its group was started, or nil.
+	Reached *int
+	// Retired says that it has left the spec, Unstarted that its group has yet to complete it, and Starved that a quota refuses its pods.
+	Retired, Unstarted, Starved bool
 }
 
 // Replica is what is replaced as a whole: a pod, an entry pod with its workers, or a group.
@@ -73,10 +114,6 @@ type Replica struct {
 	Gated    bool
 	// Abandoned is when a terminating replica on a lost node stops counting in the footprint.
 	Abandoned time.Time
-	// Renewable says that the write that removes the replica can also tell it to return once it is gone.
-	// Renewal is the revision at which a terminating one has been told to.
-	Renewable bool
-	Renewal   string
 
 	// Failed replicas must restart as a whole.
 	Failed bool
@@ -84,12 +121,17 @@ type Replica struct {
 	Incomplete bool
 	// Starved replicas were never whole, and lack parts for want of quota.
 	Starved bool
-	// Growing replicas serve as they did before they were given more parts, and are not Ready only for those.
-	Growing bool
+
+	// Empty groups have no pods, and need a place in the footprint before their roles make any.
+	// Reshaping groups have a role whose count changes in their turn.
+	Empty, Reshaping bool
+	// servingParts counts a group's Ready replicas. The planner takes a group's health from its roles.
+	servingParts int
+	// growing says that a group lacks only the replicas of a scale-out.
+	growing bool
 
 	InPlace  InPlace
 	Eviction Eviction
-	Grant    Grant
 }
 
 // InPlacePhase is how far an in-place update has come.
@@ -137,15 +179,8 @@ type Eviction struct {
 	Detached bool
 	// CannotSurge says why no replacement can run beside this replica.
 	CannotSurge string
-}
-
-// Grant is a replica's standing under Granting control.
-type Grant struct {
-	Held bool
-	// Wanted says that a part waits for a grant, and Urgent that it does so for a drain.
-	Wanted, Urgent bool
-	// Busy says that a part is still at work under the grant.
-	Busy bool
+	// BarredBy names a PDB that allows no eviction now.
+	BarredBy string
 }
 
 // Rollout holds the settings for updates. Unset amounts are nil.
@@ -162,9 +197,7 @@ type Rollout struct {
 	TopologyKey string
 	// After says why another workload holds this one back.
 	After *Wait
-	// Ungranted says that the workload may not update or drain until its parent grants it.
-	Ungranted bool
-	// Missing lists those of Memory.Revisions whose template is no longer stored.
+	// Missing lists those of Snapshot.Revisions whose template is no longer stored.
 	Missing []string
 }
 
@@ -174,14 +207,12 @@ type Drain struct {
 	Timeout         time.Duration
 	// Hold keeps a late surge waiting. Otherwise it falls back to the budget.
 	Hold bool
-	// Granted says that a surge holds a slot that other groups share, and so lasts only while someone asks to evict.
-	Granted bool
 }
 
 // Restart holds the settings for failed replicas.
 type Restart struct {
 	GracePeriod time.Duration
-	// ByParent leaves a failure to the parent, once the workload has been whole.
+	// ByParent has a role's failure restart its group, once the role has been whole.
 	ByParent bool
 }
 
@@ -207,6 +238,9 @@ type Application struct {
 	Skips map[string]time.Time
 }
 
+// HasSay reports whether the application is asked before a replica goes.
+func (a *Application) HasSay() bool { return a.Leader || len(a.Checks) > 0 || len(a.BeforeStop) > 0 }
+
 // When says at which moments a check is asked.
 type When uint8
 
@@ -230,6 +264,8 @@ type Hook struct {
 	Timeout time.Duration
 	// Continue gives up on a late hook. Otherwise it holds.
 	Continue bool
+	// Saves says that it keeps a value.
+	Saves bool
 	// Needs names the hooks whose saved values this one reads.
 	Needs []string
 }

@@ -6,37 +6,44 @@ import (
 	"time"
 )
 
-// starvedYouth is the age up to which a partial replica may be removed to free its quota.
+// starvedYouth is the age up to which a partial replica may be removed to free its quota. One that has been
+// partial for longer may be serving all the same, or only seem never to have been whole, as after a restore.
 const starvedYouth = 10 * time.Minute
 
-// feedOne leaves the quota to one of the replicas that it has left partial. With room for 3 pods, two replicas
-// of 3 could otherwise hold 2 and 1 for good. The others were never available, so their going costs no budget.
-func (p *planner) feedOne() {
-	var starved []*member
-	for _, m := range p.marked {
-		if m.Starved && m.live && !m.taken && m.fate == stays {
-			starved = append(starved, m)
+func (s *situation) yieldsQuota(r *Replica) bool {
+	return r.Starved && s.now.Sub(r.Created) < starvedYouth
+}
+
+// shareQuota leaves the quota to one of the replicas that it has left partial. With room for 3 pods, two replicas
+// of 3 could otherwise hold 2 and 1 for good.
+func (a *admission) shareQuota() {
+	var starved []*replica
+	for _, r := range a.marked {
+		if r.Starved && r.live() && !r.taken && r.cause == noCause {
+			starved = append(starved, r)
 		}
 	}
 	if len(starved) == 0 {
 		return
 	}
-	// One that has been partial for long may be serving all the same, or only seem never to have been whole, as after a restore.
-	settled := func(m *member) bool { return p.now.Sub(m.Created) >= starvedYouth }
-	p.fed = slices.MinFunc(starved, func(a, b *member) int { return cmp.Or(byNeed(a.home, a.updated, b), trueFirst(settled(a), settled(b))) })
-	for _, m := range starved {
-		if m != p.fed && !settled(m) {
-			p.remove(m)
+	a.favoured = slices.MinFunc(starved, func(x, y *replica) int {
+		return cmp.Or(byNeed(x.temporary, x.updated, y), trueFirst(!a.yieldsQuota(x.Replica), !a.yieldsQuota(y.Replica)))
+	})
+	for _, r := range starved {
+		if r != a.favoured && a.yieldsQuota(r.Replica) {
+			if refusal := a.propose(change{replica: r, cause: forRestart, moment: mend}); refusal != nil {
+				a.waitFor(r, refusal)
+			}
 		}
 	}
 }
 
-// byNeed puts homes before temporary replicas, and what is known to have fitted before the wanted revision.
-func byNeed(home, updated bool, other *member) int {
-	return cmp.Or(trueFirst(home, other.home), trueFirst(!updated, !other.updated))
+// byNeed puts temporary replicas last, and what is known to have fitted before the wanted revision.
+func byNeed(temporary, updated bool, other *replica) int {
+	return cmp.Or(trueFirst(!temporary, !other.temporary), trueFirst(!updated, !other.updated))
 }
 
 // wouldStarve reports whether a new replica would take quota from one that needs it no less.
-func (p *planner) wouldStarve(ordinal int, revision string) bool {
-	return p.fed != nil && byNeed(!p.Stable || p.isHome(ordinal), revision == p.Update, p.fed) >= 0
+func (a *admission) wouldStarve(ordinal int, revision string) bool {
+	return a.favoured != nil && byNeed(a.Stable && a.slotAt(ordinal) == nil, revision == a.Update, a.favoured) >= 0
 }

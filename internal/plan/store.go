@@ -1,66 +1,70 @@
 package plan
 
 import (
+	"cmp"
+	"encoding/json"
 	"maps"
 	"math"
 	"slices"
 	"time"
 )
 
-func (m Memory) clone() Memory {
-	m.Kept, m.KeptOn = slices.Clone(m.Kept), maps.Clone(m.KeptOn)
-	m.Failing = maps.Clone(m.Failing)
-	if m.Domain != nil {
-		domain := *m.Domain
-		domain.Ordinals = slices.Clone(domain.Ordinals)
-		m.Domain = &domain
-	}
-	moves, stops := m.Moves, m.Stops
-	m.Moves, m.Stops = nil, nil
-	for _, move := range moves {
-		if move != nil {
-			m.Moves = append(m.Moves, new(*move))
+// storedMemory is the JSON form of Memory. Pins are stored as lists of ordinals, so that 10,000 take 60 KB.
+type storedMemory struct {
+	plainMemory
+	// Kept lists the pinned ordinals. The last Loose of them are outside the partition.
+	Kept  []int `json:"kept,omitempty"`
+	Loose int   `json:"loose,omitempty"`
+	// Pinned lists those that are not on the current revision, by theirs.
+	Pinned map[string][]int `json:"pinned,omitempty"`
+}
+
+type plainMemory Memory
+
+// MarshalJSON writes the stored form.
+func (m Memory) MarshalJSON() ([]byte, error) {
+	stored := storedMemory{plainMemory: plainMemory(m), Loose: countOf(m.Pins, func(p Pin) bool { return !p.Protected })}
+	for _, pin := range m.Pins {
+		if stored.Kept = append(stored.Kept, pin.Ordinal); pin.Revision != m.Current {
+			stored.Pinned = with(stored.Pinned, pin.Revision, append(stored.Pinned[pin.Revision], pin.Ordinal))
 		}
 	}
-	for _, stop := range stops {
-		if stop != nil {
-			own := *stop
-			own.Done, own.Saved = slices.Clone(stop.Done), maps.Clone(stop.Saved)
-			m.Stops = append(m.Stops, &own)
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON reads the stored form of every release. With an error, it has still read what it could.
+func (m *Memory) UnmarshalJSON(text []byte) error {
+	var stored struct {
+		storedMemory
+		// Release 0.1.0 kept the revisions of pins here, and those of drained replicas in their moves.
+		KeptOn map[int]string `json:"keptOn"`
+		Moves  []*struct {
+			Move
+			Revision string `json:"revision"`
+		} `json:"moves"`
+	}
+	err := json.Unmarshal(text, &stored)
+	*m = Memory(stored.plainMemory)
+	for revision, ordinals := range stored.Pinned {
+		for _, ordinal := range ordinals {
+			stored.KeptOn = with(stored.KeptOn, ordinal, revision)
 		}
 	}
-	return m
-}
-
-func (move *Move) equal(other *Move) bool {
-	if other == nil {
-		return false
+	for i, ordinal := range stored.Kept {
+		m.Pins = append(m.Pins, Pin{Ordinal: ordinal, Revision: cmp.Or(stored.KeptOn[ordinal], m.Current), Protected: i < len(stored.Kept)-stored.Loose})
 	}
-	a, b := *move, *other
-	a.Heir, b.Heir = nil, nil
-	return a == b && sameNumber(move.Heir, other.Heir)
-}
-
-func (s *Stop) equal(other *Stop) bool {
-	return other != nil && s.Name == other.Name && s.ID == other.ID && s.Ordinal == other.Ordinal && s.After == other.After &&
-		s.Since.Equal(other.Since) && slices.Equal(s.Done, other.Done) && maps.Equal(s.Saved, other.Saved)
-}
-
-// sameInEssence leaves out Next and Progress, which may be stored late.
-// It is written out because reflection would take longer than the rest of a small plan.
-func (m *Memory) sameInEssence(o *Memory) bool {
-	return m.Current == o.Current && m.Update == o.Update && m.Size == o.Size && m.Began.Equal(o.Began) &&
-		slices.Equal(m.Kept, o.Kept) && maps.Equal(m.KeptOn, o.KeptOn) && sameNumber(m.Spare, o.Spare) && m.Whole == o.Whole &&
-		m.LastRemoval.Equal(o.LastRemoval) && m.LastStop.Equal(o.LastStop) &&
-		m.HandOff.From == o.HandOff.From && m.HandOff.Since.Equal(o.HandOff.Since) && m.Domain.equal(o.Domain) &&
-		slices.EqualFunc(m.Moves, o.Moves, (*Move).equal) && slices.EqualFunc(m.Stops, o.Stops, (*Stop).equal) &&
-		maps.EqualFunc(m.Failing, o.Failing, time.Time.Equal) && m.Restarts == o.Restarts && m.LastRestart.Equal(o.LastRestart)
-}
-
-func sameNumber(a, b *int) bool { return a == b || a != nil && b != nil && *a == *b }
-
-func (d *Domain) equal(o *Domain) bool {
-	return d == o || d != nil && o != nil && d.Name == o.Name && d.From == o.From && slices.Equal(d.Ordinals, o.Ordinals)
+	for _, move := range stored.Moves {
+		if move == nil {
+			continue
+		}
+		m.Moves = append(m.Moves, &move.Move)
+		pinned := slices.Contains(stored.Kept, move.Ordinal) || move.Replacement != nil && slices.Contains(stored.Kept, *move.Replacement)
+		if move.Revision != "" && move.Revision != m.Update && !pinned {
+			m.Pins = append(m.Pins, Pin{Ordinal: move.Ordinal, Revision: move.Revision})
+		}
+	}
+	m.dropAbsurd()
+	return err
 }
 
 const (
@@ -69,8 +73,8 @@ const (
 	maxOrdinal = math.MaxInt / 2
 )
 
-// mend forgets numbers that the planner cannot have stored.
-func (m *Memory) mend() {
+// dropAbsurd forgets what the planner cannot have stored.
+func (m *Memory) dropAbsurd() {
 	absurd := func(ordinal int) bool { return ordinal < 0 || ordinal > maxOrdinal }
 	if m.Size < 0 || m.Size > maxSize {
 		m.Size = 0
@@ -78,6 +82,64 @@ func (m *Memory) mend() {
 	if absurd(m.Next) {
 		m.Next = 0
 	}
-	m.Kept = slices.DeleteFunc(m.Kept, func(ordinal int) bool { return ordinal != unassigned && absurd(ordinal) })
-	m.Moves = slices.DeleteFunc(m.Moves, func(move *Move) bool { return move.Heir != nil && absurd(*move.Heir) })
+	seen := map[int]bool{}
+	m.Pins = slices.DeleteFunc(m.Pins, func(p Pin) bool {
+		again := seen[p.Ordinal]
+		seen[p.Ordinal] = true
+		return p.Revision == "" || p.Ordinal != unnamed && (absurd(p.Ordinal) || again)
+	})
+	m.Moves = slices.DeleteFunc(m.Moves, func(move *Move) bool { return move.Replacement != nil && absurd(*move.Replacement) })
+	m.Stops = slices.DeleteFunc(m.Stops, func(stop *Stop) bool { return stop == nil })
 }
+
+// clone copies what a plan changes in place.
+func (m Memory) clone() Memory {
+	m.Turns, m.Failing = slices.Clone(m.Turns), maps.Clone(m.Failing)
+	if m.Domain != nil {
+		m.Domain = new(*m.Domain)
+		m.Domain.Ordinals = slices.Clone(m.Domain.Ordinals)
+	}
+	m.Moves, m.Stops = slices.Clone(m.Moves), slices.Clone(m.Stops)
+	for i, move := range m.Moves {
+		m.Moves[i] = new(*move)
+	}
+	for i, stop := range m.Stops {
+		m.Stops[i] = new(*stop)
+		m.Stops[i].Done, m.Stops[i].Saved = slices.Clone(stop.Done), maps.Clone(stop.Saved)
+	}
+	return m
+}
+
+// sameInEssence leaves out the fields that may be stored late.
+// It is written out because reflection would take longer than the rest of a small plan.
+func (m *Memory) sameInEssence(o *Memory) bool {
+	return m.Current == o.Current && m.Update == o.Update && m.Size == o.Size && m.Began.Equal(o.Began) &&
+		slices.Equal(m.Pins, o.Pins) && slices.Equal(m.Turns, o.Turns) && maps.Equal(m.Shapes, o.Shapes) && sameNumber(m.Spare, o.Spare) &&
+		m.Whole == o.Whole && m.LastRemoval.Equal(o.LastRemoval) && m.LastStop.Equal(o.LastStop) && m.LastMend.Equal(o.LastMend) &&
+		m.HandOff.From == o.HandOff.From && m.HandOff.Since.Equal(o.HandOff.Since) && m.Domain.equal(o.Domain) &&
+		slices.EqualFunc(m.Moves, o.Moves, (*Move).equal) && slices.EqualFunc(m.Stops, o.Stops, (*Stop).equal) &&
+		maps.EqualFunc(m.Failing, o.Failing, time.Time.Equal) && m.Restarts == o.Restarts && m.LastRestart.Equal(o.LastRestart)
+}
+
+// Equal reports whether two memories are stored alike.
+func (m *Memory) Equal(o *Memory) bool {
+	return m.sameInEssence(o) && m.Next == o.Next && m.Unproven == o.Unproven && m.Rebuilt == o.Rebuilt && m.Refilling.Equal(o.Refilling) &&
+		m.Progress.Generation == o.Progress.Generation && m.Progress.Left == o.Progress.Left && m.Progress.At.Equal(o.Progress.At)
+}
+
+func (move *Move) equal(other *Move) bool {
+	a, b := *move, *other
+	a.Replacement, b.Replacement = nil, nil
+	return a == b && sameNumber(move.Replacement, other.Replacement)
+}
+
+func (s *Stop) equal(other *Stop) bool {
+	return s.Name == other.Name && s.ID == other.ID && s.Ordinal == other.Ordinal && s.After == other.After &&
+		s.Since.Equal(other.Since) && slices.Equal(s.Done, other.Done) && maps.Equal(s.Saved, other.Saved)
+}
+
+func (d *Domain) equal(o *Domain) bool {
+	return d == o || d != nil && o != nil && d.Name == o.Name && d.From == o.From && slices.Equal(d.Ordinals, o.Ordinals)
+}
+
+func sameNumber(a, b *int) bool { return a == b || a != nil && b != nil && *a == *b }

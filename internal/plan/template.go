@@ -1,38 +1,44 @@
 package plan
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // templateKey files the API server's verdict on a pod of the wanted revision.
-func (p *planner) templateKey() string { return "template/" + p.Update }
+func (s *situation) templateKey() string { return "template/" + s.Update }
 
 // templateUntried reports whether nothing shows yet that the API server accepts the wanted revision.
-func (p *planner) templateUntried() bool {
-	if p.verdicts.untried == nil {
-		accepted := func(m *member) bool { return m.updated && !m.Incomplete }
-		p.verdicts.untried = new(p.Control == Own && !slices.ContainsFunc(p.members, accepted))
-	}
-	return *p.verdicts.untried
+// A group shows that only once it is Ready, since one of its roles may have no pod.
+func (s *situation) templateUntried() bool {
+	return s.creates() && !s.has(func(r *replica) bool { return r.updated && !r.Incomplete && (len(s.Roles) == 0 || r.Ready) })
 }
 
-func (p *planner) templateRejection() *Wait {
-	answer := p.Answers[p.templateKey()]
-	if answer.Failure == "" || !p.templateUntried() {
+func (s *situation) templateRejection() *Wait {
+	answer := s.Answers[s.templateKey()]
+	if answer.Failure == "" || !s.templateUntried() {
 		return nil
 	}
 	return &Wait{Reason: TemplateRejected, Message: "running pods are left alone, because the new ones would be refused: " + answer.Failure}
 }
 
 // templateGuard tries the wanted revision before the first replica makes room for it.
-func (p *planner) templateGuard() *Wait {
-	answer, answered := p.Answers[p.templateKey()]
-	if answered && answer.Failure == "" || !p.templateUntried() {
+func templateGuard(a *admission, c change) *Wait {
+	if c.cause != forUpdate {
 		return nil
 	}
-	if !answered || p.reached(answer.At.Add(templateRetry)) {
-		p.ask(Question{Kind: TryTemplate, Key: p.templateKey(), Name: p.Update})
+	return a.set.tryTemplate()
+}
+
+func (a *admission) tryTemplate() *Wait {
+	if a.templateSeen {
+		return a.template
 	}
-	return &Wait{Reason: TemplatePending, Message: fmt.Sprintf("asking the API server whether it accepts pods of revision %s", p.Update)}
+	a.templateSeen = true
+	answer, answered := a.Answers[a.templateKey()]
+	if answered && answer.Failure == "" || !a.templateUntried() {
+		return nil
+	}
+	if !answered || a.reached(answer.At.Add(templateRetry)) {
+		a.ask(Question{Kind: TryTemplate, Key: a.templateKey(), Name: a.Update})
+	}
+	a.template = &Wait{Reason: TemplatePending, Message: fmt.Sprintf("asking the API server whether it accepts pods of revision %s", a.Update)}
+	return a.template
 }

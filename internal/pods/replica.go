@@ -83,6 +83,11 @@ func (l *Lens) abandoned(pods []*Pod) time.Time {
 	return last
 }
 
+// Abandoned reports whether a pod is past its grace period on a lost node.
+func (l *Lens) Abandoned(pod *Pod) bool {
+	return pod.Terminating() && pod.Node != "" && Lost(l.Node(pod.Node)) && l.Reached(pod.DeletionTimestamp.Time)
+}
+
 // inPlace takes the phase of the pod that is furthest behind, unless one is refused.
 func (l *Lens) inPlace(pods []*Pod) plan.InPlace {
 	var state plan.InPlace

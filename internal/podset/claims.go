@@ -22,12 +22,12 @@ import (
 
 const deleteClaims = appsv1.DeletePersistentVolumeClaimRetentionPolicyType
 
-func (o *observation) retention() appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy {
-	return ptr.Deref(o.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+func (o *Observation) retention() appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy {
+	return ptr.Deref(o.set.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
 }
 
-func (o *observation) buildClaim(template *v1alpha1.ClaimTemplate, s slot) (*corev1.PersistentVolumeClaim, error) {
-	claim, err := revision.Claim(template, o.PodSet.Namespace, o.podName(s.ordinal, s.worker))
+func (o *Observation) buildClaim(template *v1alpha1.ClaimTemplate, s podID) (*corev1.PersistentVolumeClaim, error) {
+	claim, err := revision.Claim(template, o.set.Namespace, o.podName(s.ordinal, s.worker))
 	if err != nil {
 		return nil, err
 	}
@@ -37,18 +37,18 @@ func (o *observation) buildClaim(template *v1alpha1.ClaimTemplate, s slot) (*cor
 }
 
 // ensureClaim asks the API server, not the cache: a pod made for a claim that is going would wait for it for good.
-func (o *observation) ensureClaim(ctx context.Context, w *engine.Writer, name string, s slot) error {
+func (o *Observation) ensureClaim(ctx context.Context, w *engine.Writer, name string, s podID) error {
 	var claim corev1.PersistentVolumeClaim
-	key := client.ObjectKey{Namespace: o.PodSet.Namespace, Name: revision.ClaimName(name, o.podName(s.ordinal, s.worker))}
+	key := client.ObjectKey{Namespace: o.set.Namespace, Name: revision.ClaimName(name, o.podName(s.ordinal, s.worker))}
 	err := w.Direct.Get(ctx, key, &claim)
 	switch {
 	case apierrors.IsNotFound(err):
-		i := slices.IndexFunc(o.Spec.VolumeClaimTemplates, func(t v1alpha1.ClaimTemplate) bool { return t.Metadata.Name == name })
+		i := slices.IndexFunc(o.set.Spec.VolumeClaimTemplates, func(t v1alpha1.ClaimTemplate) bool { return t.Metadata.Name == name })
 		if i < 0 {
 			return &plan.Wait{Reason: plan.InvalidSpec, Message: fmt.Sprintf(
 				"revision %s mounts claim %s, which is gone, as is its template; put the template back", s.revision, key.Name)}
 		}
-		fresh, err := o.buildClaim(&o.Spec.VolumeClaimTemplates[i], s)
+		fresh, err := o.buildClaim(&o.set.Spec.VolumeClaimTemplates[i], s)
 		if err != nil {
 			return err
 		}
@@ -61,7 +61,7 @@ func (o *observation) ensureClaim(ctx context.Context, w *engine.Writer, name st
 		labels := o.identityLabels(s)
 		labels[v1alpha1.LabelManagedBy] = v1alpha1.ManagedBy
 		return w.Merge(ctx, &claim, map[string]any{"metadata": map[string]any{"uid": claim.UID, "labels": labels}})
-	case claim.Labels[v1alpha1.LabelPodSet] != o.PodSet.Name:
+	case claim.Labels[v1alpha1.LabelPodSet] != o.set.Name:
 		return &plan.Wait{Reason: plan.NameTaken, Message: fmt.Sprintf("claim %s belongs to PodSet %s; rename the claim template",
 			key.Name, claim.Labels[v1alpha1.LabelPodSet])}
 	default:
@@ -71,8 +71,8 @@ func (o *observation) ensureClaim(ctx context.Context, w *engine.Writer, name st
 
 // claimChores applies the retention policy. A claim is marked while its pod is being scaled away, and deleted
 // once that is gone and the ordinal is still unwanted. So a policy that is set later spares what an earlier one retained.
-func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore) {
-	if len(o.claims) == 0 {
+func (o *Observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore) {
+	if len(o.owned.Claims) == 0 {
 		return nil, nil
 	}
 	running := make(map[int]bool, len(o.Pods))
@@ -83,16 +83,16 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 	for _, step := range p.Steps {
 		running[step.Ordinal] = running[step.Ordinal] || step.Action == plan.Create
 	}
-	homes := o.Snapshot.HomesOf(max(p.Budget.Wanted, int(ptr.Deref(o.Spec.Replicas, 1)))) // a stopped group is not scaled in
-	for i := range o.claims {
-		claim := &o.claims[i]
+	wanted := o.Snapshot.OrdinalsOf(max(p.Budget.Wanted, int(ptr.Deref(o.set.Spec.Replicas, 1))))
+	for i := range o.owned.Claims {
+		claim := &o.owned.Claims[i]
 		ordinal, err := strconv.Atoi(claim.Labels[v1alpha1.LabelOrdinal])
-		if err != nil || claim.DeletionTimestamp != nil {
+		if err != nil || claim.DeletionTimestamp != nil || claim.Labels[v1alpha1.LabelManagedBy] != v1alpha1.ManagedBy {
 			continue
 		}
-		marked := claim.Annotations[v1alpha1.AnnotationRetiring] == string(o.UID)
-		_, home := slices.BinarySearch(homes, ordinal)
-		retiring := o.retention().WhenScaled == deleteClaims && !home && (marked || running[ordinal])
+		marked := claim.Annotations[v1alpha1.AnnotationRetiring] == string(o.set.UID)
+		_, stays := slices.BinarySearch(wanted, ordinal)
+		retiring := o.retention().WhenScaled == deleteClaims && !stays && (marked || running[ordinal])
 		owners, reowned := o.claimOwners(claim)
 		switch {
 		case retiring && !running[ordinal]:
@@ -100,7 +100,7 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 		case retiring != marked || reowned:
 			var mark any
 			if retiring {
-				mark = o.UID
+				mark = o.set.UID
 			}
 			marks = append(marks, engine.Chore{Name: "apply the retention policy to claim " + claim.Name, Do: func(ctx context.Context, w *engine.Writer) error {
 				return w.Merge(ctx, claim, map[string]any{"metadata": map[string]any{
@@ -114,8 +114,8 @@ func (o *observation) claimChores(p *plan.Plan) (marks, deletions []engine.Chore
 
 // claimOwners returns the owners that the claim should have, and whether it has others.
 // A role's claims go with the GroupSet, since its PodSets come and go with its groups.
-func (o *observation) claimOwners(claim *corev1.PersistentVolumeClaim) ([]metav1.OwnerReference, bool) {
-	owner := ptr.Deref(o.GroupSet(), o.owner.Reference())
+func (o *Observation) claimOwners(claim *corev1.PersistentVolumeClaim) ([]metav1.OwnerReference, bool) {
+	owner := ptr.Deref(o.set.GroupSet(), o.owner.Reference())
 	owner.Controller, owner.BlockOwnerDeletion = nil, nil
 	owners := engine.OwnersBut(claim, owner.UID)
 	if o.retention().WhenDeleted == deleteClaims {

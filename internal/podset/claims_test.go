@@ -16,9 +16,9 @@ func TestTheClaimOfASurgeReplicaThatReturnsIsKept(t *testing.T) {
 	set := &v1alpha1.PodSet{ObjectMeta: metav1.ObjectMeta{Name: "db", UID: "db"}}
 	set.Spec.Replicas = new(int32(3))
 	set.Spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: deleteClaims}
-	o := &observation{PodSet: set, Workload: &engine.Workload{}, owner: engine.Set{Object: set, Kind: v1alpha1.KindPodSet}}
-	o.claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{
-		Name: "data-db-3", Labels: map[string]string{v1alpha1.LabelOrdinal: "3"}, Annotations: map[string]string{v1alpha1.AnnotationRetiring: "db"},
+	o := &Observation{set: set, Workload: &engine.Workload{}, owner: engine.Set{Object: set, Kind: v1alpha1.KindPodSet}}
+	o.owned.Claims = []corev1.PersistentVolumeClaim{{ObjectMeta: metav1.ObjectMeta{
+		Name: "data-db-3", Labels: map[string]string{v1alpha1.LabelOrdinal: "3", v1alpha1.LabelManagedBy: v1alpha1.ManagedBy}, Annotations: map[string]string{v1alpha1.AnnotationRetiring: "db"},
 	}}}
 	if _, deletions := o.claimChores(&plan.Plan{}); len(deletions) != 1 {
 		t.Errorf("with its pod gone for good, there are %d deletions", len(deletions))

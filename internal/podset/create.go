@@ -17,12 +17,12 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-func (o *observation) create(ctx context.Context, w *engine.Writer, step plan.Step) error {
+func (o *Observation) create(ctx context.Context, w *engine.Writer, step plan.Step) error {
 	return o.fill(ctx, w, step, nil)
 }
 
 // complete makes the pods that a replica lacks, and frees the names of those that have finished.
-func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.Step) error {
+func (o *Observation) complete(ctx context.Context, w *engine.Writer, step plan.Step) error {
 	i, _ := slices.BinarySearchFunc(o.Pods, step.Ordinal, func(its []*pods.Pod, ordinal int) int { return its[0].Ordinal - ordinal })
 	for _, pod := range o.Pods[i] {
 		if pod.Finished && !pod.Terminating() {
@@ -35,14 +35,14 @@ func (o *observation) complete(ctx context.Context, w *engine.Writer, step plan.
 }
 
 // fill creates the entry last, so that a replica with an entry and without a worker has surely lost one.
-func (o *observation) fill(ctx context.Context, w *engine.Writer, step plan.Step, present []*pods.Pod) error {
+func (o *Observation) fill(ctx context.Context, w *engine.Writer, step plan.Step, present []*pods.Pod) error {
 	t, err := o.templates.of(step.Revision)
 	if err != nil {
 		return err
 	}
-	var entry, workers []slot
+	var entry, workers []podID
 	for worker := range t.Workers + 1 {
-		s := slot{revision: step.Revision, ordinal: step.Ordinal, worker: worker}
+		s := podID{revision: step.Revision, ordinal: step.Ordinal, worker: worker}
 		switch {
 		case slices.ContainsFunc(present, func(p *pods.Pod) bool { return p.Worker == worker }):
 		case worker == 0:
@@ -56,8 +56,8 @@ func (o *observation) fill(ctx context.Context, w *engine.Writer, step plan.Step
 	if len(workers) > maxUntriedWorkers {
 		first = 1
 	}
-	for _, slots := range [][]slot{workers[:first], workers[first:], entry} {
-		if err := engine.Each(w, slots, func(s slot) error { return o.createPod(ctx, w, t, s) }); err != nil {
+	for _, batch := range [][]podID{workers[:first], workers[first:], entry} {
+		if err := engine.Each(w, batch, func(s podID) error { return o.createPod(ctx, w, t, s) }); err != nil {
 			return err
 		}
 	}
@@ -66,7 +66,7 @@ func (o *observation) fill(ctx context.Context, w *engine.Writer, step plan.Step
 
 const maxUntriedWorkers = 4
 
-func (o *observation) createPod(ctx context.Context, w *engine.Writer, t *revision.Templates, s slot) error {
+func (o *Observation) createPod(ctx context.Context, w *engine.Writer, t *revision.Templates, s podID) error {
 	pod := o.buildPod(t, s)
 	for _, name := range t.ClaimNames {
 		if err := o.ensureClaim(ctx, w, name, s); err != nil {
@@ -85,7 +85,7 @@ func (o *observation) createPod(ctx context.Context, w *engine.Writer, t *revisi
 	switch {
 	case holder.DeletionTimestamp != nil:
 		return &plan.Wait{Reason: plan.Terminating, Message: fmt.Sprintf("an earlier pod named %s is still terminating", pod.Name)}
-	case owner != nil && owner.UID == o.UID && holder.Labels[v1alpha1.LabelPodSet] == o.PodSet.Name:
+	case owner != nil && owner.UID == o.set.UID && holder.Labels[v1alpha1.LabelPodSet] == o.set.Name:
 		return err // our own, from a create whose reply was lost
 	default:
 		return nameTaken("pod", pod.Name, owner, "delete or rename it")
@@ -100,16 +100,18 @@ func nameTaken(kind, name string, owner *metav1.OwnerReference, fix string) erro
 	return &plan.Wait{Reason: plan.NameTaken, Message: fmt.Sprintf("a %s named %s exists already and %s; %s", kind, name, holder, fix)}
 }
 
-func (o *observation) try(ctx context.Context, w *engine.Writer, name string) error {
+func (o *Observation) try(ctx context.Context, w *engine.Writer, name string) error {
 	t, err := o.templates.of(name)
 	if err != nil {
 		return err
 	}
-	claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) { return o.buildClaim(t, slot{}) }
-	if err := w.TryClaims(ctx, o.Spec.VolumeClaimTemplates, claim); err != nil {
+	claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) {
+		return o.buildClaim(t, podID{})
+	}
+	if err := w.TryClaims(ctx, o.set.Spec.VolumeClaimTemplates, claim); err != nil {
 		return err
 	}
 	return engine.Each(w, t.Samples(), func(worker int) error {
-		return w.TryCreate(ctx, o.buildPod(t, slot{revision: name, worker: worker}))
+		return w.TryCreate(ctx, o.buildPod(t, podID{revision: name, worker: worker}))
 	})
 }

@@ -22,7 +22,7 @@ func ordinalsOf(names []string) (ordinals []int) {
 // Homes names the replicas that a stable set ends on.
 func Homes(set *v1alpha1.PodSet) (names []string) {
 	s := plan.Snapshot{Remove: ordinalsOf(set.Spec.Remove)}
-	for _, ordinal := range s.HomesOf(int(ptr.Deref(set.Spec.Replicas, 1))) {
+	for _, ordinal := range s.OrdinalsOf(int(ptr.Deref(set.Spec.Replicas, 1))) {
 		names = append(names, set.Name+"-"+strconv.Itoa(ordinal))
 	}
 	return names

@@ -13,14 +13,14 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// slot names one pod of a set.
-type slot struct {
+// podID names one pod of a set.
+type podID struct {
 	revision        string
 	ordinal, worker int
 }
 
-func (o *observation) podName(ordinal, worker int) string {
-	name := o.PodSet.Name + "-" + strconv.Itoa(ordinal)
+func (o *Observation) podName(ordinal, worker int) string {
+	name := o.set.Name + "-" + strconv.Itoa(ordinal)
 	if worker > 0 {
 		name += "-w" + strconv.Itoa(worker)
 	}
@@ -28,20 +28,20 @@ func (o *observation) podName(ordinal, worker int) string {
 }
 
 // identityLabels are on a replica's pods and on their claims.
-func (o *observation) identityLabels(s slot) map[string]string {
+func (o *Observation) identityLabels(s podID) map[string]string {
 	labels := map[string]string{
-		v1alpha1.LabelPodSet: o.PodSet.Name, v1alpha1.LabelOrdinal: strconv.Itoa(s.ordinal), v1alpha1.LabelWorker: strconv.Itoa(s.worker),
+		v1alpha1.LabelPodSet: o.set.Name, v1alpha1.LabelOrdinal: strconv.Itoa(s.ordinal), v1alpha1.LabelWorker: strconv.Itoa(s.worker),
 	}
-	if o.directions != nil {
+	if o.set.GroupSet() != nil {
 		for _, key := range []string{v1alpha1.LabelGroupSet, v1alpha1.LabelGroup, v1alpha1.LabelRole} {
-			labels[key] = o.Labels[key]
+			labels[key] = o.set.Labels[key]
 		}
 	}
 	return labels
 }
 
-func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
-	pod := t.Pod(o.PodSet.Namespace, o.podName(s.ordinal, s.worker), s.worker)
+func (o *Observation) buildPod(t *revision.Templates, s podID) *corev1.Pod {
+	pod := t.Pod(o.set.Namespace, o.podName(s.ordinal, s.worker), s.worker)
 	pod.OwnerReferences = []metav1.OwnerReference{o.owner.Reference()}
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelRevision, s.revision)
 	maps.Copy(pod.Labels, o.identityLabels(s))
@@ -52,8 +52,8 @@ func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
 	if t.Workers > 0 {
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AnnotationSize, strconv.Itoa(t.Workers+1))
 	}
-	if o.directions != nil {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AnnotationIncarnation, strconv.FormatInt(o.directions.Incarnation, 10))
+	if o.set.GroupSet() != nil {
+		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AnnotationIncarnation, strconv.FormatInt(o.set.Directions().Incarnation, 10))
 	}
 	gate := corev1.PodReadinessGate{ConditionType: v1alpha1.ReadinessGate}
 	if o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !slices.Contains(pod.Spec.ReadinessGates, gate) {
@@ -69,24 +69,24 @@ func (o *observation) buildPod(t *revision.Templates, s slot) *corev1.Pod {
 	return pod
 }
 
-func (o *observation) variables(t *revision.Templates, s slot) []corev1.EnvVar {
+func (o *Observation) variables(t *revision.Templates, s podID) []corev1.EnvVar {
 	var variables []corev1.EnvVar
 	if t.Workers > 0 {
 		variables = []corev1.EnvVar{
-			{Name: v1alpha1.EnvEntryAddress, Value: o.podName(s.ordinal, 0) + "." + o.serviceName() + "." + o.PodSet.Namespace},
+			{Name: v1alpha1.EnvEntryAddress, Value: o.podName(s.ordinal, 0) + "." + o.serviceName() + "." + o.set.Namespace},
 			{Name: v1alpha1.EnvSize, Value: strconv.Itoa(t.Workers + 1)},
 			{Name: v1alpha1.EnvWorkerIndex, Value: strconv.Itoa(s.worker)},
 		}
 	}
-	if o.directions != nil {
-		variables = append(variables, corev1.EnvVar{Name: v1alpha1.EnvGroupName, Value: o.Labels[v1alpha1.LabelGroupSet] + "-" + o.Labels[v1alpha1.LabelGroup]})
+	if o.set.GroupSet() != nil {
+		variables = append(variables, corev1.EnvVar{Name: v1alpha1.EnvGroupName, Value: o.set.Labels[v1alpha1.LabelGroupSet] + "-" + o.set.Labels[v1alpha1.LabelGroup]})
 	}
 	return variables
 }
 
 // addressable reports whether the set's pods have DNS names.
-func (o *observation) addressable(workers bool) bool {
-	return workers || o.Spec.Identity == v1alpha1.IdentityStable || o.directions != nil
+func (o *Observation) addressable(workers bool) bool {
+	return workers || o.set.Spec.Identity == v1alpha1.IdentityStable || o.set.GroupSet() != nil
 }
 
-func (o *observation) serviceName() string { return cmp.Or(o.Spec.ServiceName, o.PodSet.Name) }
+func (o *Observation) serviceName() string { return cmp.Or(o.set.Spec.ServiceName, o.set.Name) }

@@ -10,11 +10,11 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
-func (o *observation) addReplicas(all []*pods.Pod) {
+func (o *Observation) addReplicas(all []*pods.Pod) {
 	replicas := pods.ByOrdinal(all)
 	o.Snapshot.Replicas, o.Pods = make([]plan.Replica, 0, len(replicas)), make([][]*pods.Pod, 0, len(replicas))
 	for _, its := range replicas {
-		r := o.Lens.SetReplica(o.PodSet.Name, its)
+		r := o.Lens.SetReplica(o.set.Name, its)
 		r.InPlace.Possible = o.rollout.InPlace == v1alpha1.InPlaceIfPossible && !r.Incomplete
 		for _, pod := range its {
 			if pod.Revision != o.Snapshot.Update {
@@ -28,21 +28,21 @@ func (o *observation) addReplicas(all []*pods.Pod) {
 }
 
 // judgeFailure says what a lost pod or a restarted container takes with it.
-func (o *observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.Duration) {
+func (o *Observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.Duration) {
 	lost := slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished || p.Terminating() })
 	switch {
 	case r.Terminating:
 	case its[0].Size == 1:
 		r.Failed = lost || o.Snapshot.Restart.ByParent && o.Snapshot.Memory.Whole && o.Lens.Restarted(r, its, grace)
-	case o.Spec.Restart != nil && o.Spec.Restart.Scope == v1alpha1.RestartPod:
+	case o.set.Spec.Restart != nil && o.set.Spec.Restart.Scope == v1alpha1.RestartPod:
 		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
 	default:
 		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
-		r.Starved = r.Incomplete && !r.Failed && engine.WaitsFor(&o.Status.Status, plan.QuotaExceeded)
+		r.Starved = r.Incomplete && !r.Failed && engine.WaitsFor(&o.set.Status.Status, plan.QuotaExceeded)
 	}
 }
 
 // forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
-func (o *observation) forming(its []*pods.Pod) bool {
-	return its[0].Worker > 0 && (engine.TellsOfRefusal(&o.Status.Status) || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
+func (o *Observation) forming(its []*pods.Pod) bool {
+	return its[0].Worker > 0 && (engine.TellsOfRefusal(&o.set.Status.Status) || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
 }

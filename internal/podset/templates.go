@@ -13,7 +13,8 @@ import (
 
 // templates decodes and compares a set's revisions, each once.
 type templates struct {
-	history *revision.History[revision.Replica]
+	update  string
+	content func(string) (revision.Replica, error)
 
 	mu      sync.Mutex
 	decoded map[string]*revision.Templates
@@ -28,7 +29,7 @@ func (t *templates) of(name string) (*revision.Templates, error) {
 	if decoded := t.decoded[name]; decoded != nil {
 		return decoded, nil
 	}
-	content, err := t.history.Content(name)
+	content, err := t.content(name)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func (t *templates) of(name string) (*revision.Templates, error) {
 }
 
 func (t *templates) hasWorkers(name string) bool {
-	content, _ := t.history.Content(name) // no replica is made from one that is missing
+	content, _ := t.content(name) // no replica is made from one that is missing
 	return content.Workers != nil
 }
 
@@ -65,12 +66,12 @@ func (t *templates) compare(known *map[string]bool, from string, holds func(from
 		*known = map[string]bool{}
 	}
 	old, oldErr := t.of(from)
-	wanted, wantedErr := t.of(t.history.Update)
+	wanted, wantedErr := t.of(t.update)
 	(*known)[from] = oldErr == nil && wantedErr == nil && holds(old, wanted)
 	return (*known)[from]
 }
 
-func (o *observation) change(_ context.Context, pod *pods.Pod) (revision.Change, error) {
+func (o *Observation) change(_ context.Context, pod *pods.Pod) (revision.Change, error) {
 	update := o.Snapshot.Update
 	if pod.Revision == update {
 		return revision.Change{}, nil

@@ -23,10 +23,7 @@ import (
 const DeploymentRevision = "deployment.kubernetes.io/revision"
 
 func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deployment) error {
-	w, err := o.begin(d.Name, plan.Detaching, false, v1alpha1.Member{Name: d.Name, ObservedGeneration: d.Status.ObservedGeneration})
-	if err != nil {
-		return err
-	}
+	w := o.begin(d.Name, plan.Detaching, false, v1alpha1.Member{Name: d.Name, ObservedGeneration: d.Status.ObservedGeneration})
 	sets, err := o.replicaSetsOf(ctx, d)
 	if err != nil {
 		return err

@@ -27,10 +27,6 @@ type Adapter struct{}
 func (Adapter) Kind() string       { return v1alpha1.KindRolloutPolicy }
 func (Adapter) New() client.Object { return &v1alpha1.RolloutPolicy{} }
 
-func (Adapter) Status(object client.Object) *v1alpha1.Status {
-	return &object.(*v1alpha1.RolloutPolicy).Status.Status
-}
-
 // observation is one policy with the workloads that it governs.
 type observation struct {
 	*v1alpha1.RolloutPolicy
@@ -43,6 +39,7 @@ type observation struct {
 func (Adapter) Observe(ctx context.Context, r *engine.Reader, object client.Object) (*engine.View, error) {
 	o := &observation{RolloutPolicy: object.(*v1alpha1.RolloutPolicy), reader: r}
 	o.view.Fill = o.fill
+	o.view.Status = func(object client.Object) *v1alpha1.Status { return &object.(*v1alpha1.RolloutPolicy).Status.Status }
 	targets, err := o.targets(ctx)
 	if err != nil {
 		return nil, err
@@ -147,11 +144,8 @@ func (o *observation) withoutConflicts(ctx context.Context, targets []client.Obj
 }
 
 // begin adds a workload to the view, with the settings that all target kinds share.
-func (o *observation) begin(name string, control plan.Control, stable bool, members ...v1alpha1.Member) (*engine.Workload, error) {
-	w, err := engine.NewWorkload(o.reader, o.RolloutPolicy, name, o.stored(name).Progress)
-	if err != nil {
-		return nil, err
-	}
+func (o *observation) begin(name string, control plan.Control, stable bool, members ...v1alpha1.Member) *engine.Workload {
+	w := engine.NewWorkload(o.reader, o.RolloutPolicy, name, o.stored(name).Progress)
 	w.Snapshot.Control, w.Snapshot.Stable, w.Application = control, stable, o.Spec.Application
 	for _, member := range members {
 		w.Snapshot.Generation += member.ObservedGeneration
@@ -160,7 +154,7 @@ func (o *observation) begin(name string, control plan.Control, stable bool, memb
 	w.SetDrain(o.Spec.Drain)
 	w.Snapshot.Rollout.MaxSurge = &plan.Amount{}
 	o.view.Workloads, o.members = append(o.view.Workloads, w), append(o.members, members)
-	return w, nil
+	return w
 }
 
 func (o *observation) stored(name string) v1alpha1.WorkloadStatus {

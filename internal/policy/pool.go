@@ -41,7 +41,7 @@ func (p *pool) renumber() {
 		return -1
 	}
 	memory := &p.Snapshot.Memory
-	memory.Domain, memory.Kept, memory.KeptOn = nil, nil, nil
+	memory.Domain, memory.Pins = nil, nil
 	for _, move := range memory.Moves {
 		move.Ordinal = ordinal(move.Name)
 	}
@@ -84,7 +84,7 @@ func (p *pool) addMember(i int) {
 	}
 	s.Wanted += own
 	for ordinal := first; ordinal < first+own; ordinal++ {
-		s.Homes = append(s.Homes, i*memberSpan+ordinal)
+		s.Ordinals = append(s.Ordinals, i*memberSpan+ordinal)
 	}
 	current := strings.Split(s.Memory.Current, ",")
 	for at, pod := range p.pods[i] {

@@ -15,10 +15,7 @@ import (
 )
 
 func (o *observation) observeReplicaSet(ctx context.Context, set *appsv1.ReplicaSet) error {
-	w, err := o.begin(set.Name, plan.Borrowing, false, v1alpha1.Member{Name: set.Name, ObservedGeneration: set.Status.ObservedGeneration})
-	if err != nil {
-		return err
-	}
+	w := o.begin(set.Name, plan.Borrowing, false, v1alpha1.Member{Name: set.Name, ObservedGeneration: set.Status.ObservedGeneration})
 	w.Snapshot.Wanted, w.Snapshot.Owner.Counted = lend(w, set), true
 	w.Snapshot.Rollout.MinReady = time.Duration(set.Spec.MinReadySeconds) * time.Second
 	w.Actions = borrowing(set)

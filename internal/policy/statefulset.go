@@ -31,10 +31,7 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 		p.sets, p.pods = append(p.sets, set), append(p.pods, its)
 		members = append(members, v1alpha1.Member{Name: set.Name, ObservedGeneration: set.Status.ObservedGeneration})
 	}
-	var err error
-	if p.Workload, err = o.begin(name, plan.Borrowing, true, members...); err != nil {
-		return err
-	}
+	p.Workload = o.begin(name, plan.Borrowing, true, members...)
 	if !slices.EqualFunc(members, o.stored(name).Members, func(a, b v1alpha1.Member) bool { return a.Name == b.Name }) {
 		p.renumber()
 	}
@@ -44,6 +41,7 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 	if err := p.findRevisions(ctx, o.reader.Direct); err != nil {
 		return err
 	}
+	var err error
 	for i := range p.sets {
 		p.addMember(i)
 		if owner := p.Snapshot.Owner; owner.Borrowed && owner.Lender == p.sets[i].Name && len(p.pods[i]) < int(undo.Replicas(p.sets[i])) {

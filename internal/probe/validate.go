@@ -33,8 +33,16 @@ func Validate(app v1alpha1.Application) error {
 	return nil
 }
 
+// SavedReads names the hooks whose saved values a hook reads, by the syntax trees of its expressions.
+func SavedReads(hook v1alpha1.Hook) []string {
+	v := validation{saved: map[string]bool{}}
+	v.hooks("", []v1alpha1.Hook{hook})
+	return v.reads
+}
+
 type validation struct {
 	faults []error
+	reads  []string
 	// saved names the hooks so far that save a value.
 	saved map[string]bool
 }
@@ -93,7 +101,7 @@ func (v *validation) expression(field string, src source) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(compiled.savedReads)) {
-		if !v.saved[name] {
+		if v.reads = append(v.reads, name); !v.saved[name] {
 			v.fault("%s:%s: no earlier hook named %s has save; add one, or correct the name", field, compiled.position(compiled.savedReads[name]), name)
 		}
 	}

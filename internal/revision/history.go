@@ -44,7 +44,7 @@ func NewHistory[T Content[T]](set string, wanted T, stored []appsv1.ControllerRe
 	for _, name := range names {
 		if revision := h.find(name); revision != nil {
 			if content, err := Decode[T](revision); err == nil && content.Same(wanted) {
-				h.Update = name
+				h.Update, h.wanted = name, content
 				break
 			}
 		}
@@ -87,14 +87,19 @@ func (h *History[T]) Content(name string) (T, error) {
 	var content T
 	revision := h.find(name)
 	if revision == nil {
-		return content, &plan.Wait{Reason: plan.RevisionMissing, Message: fmt.Sprintf(
-			"ControllerRevision %s is gone, so no replica can be made from it; restore it, or let the rollout finish", name)}
+		return content, Gone(name)
 	}
 	content, err := Decode[T](revision)
 	if err != nil {
 		return content, &plan.Wait{Reason: plan.RevisionMissing, Message: err.Error()}
 	}
 	return content, nil
+}
+
+// Gone is the error for a revision that is not stored. It is a *plan.Wait.
+func Gone(name string) error {
+	return &plan.Wait{Reason: plan.RevisionMissing, Message: fmt.Sprintf(
+		"ControllerRevision %s is gone, so no replica can be made from it; restore it, or let the rollout finish", name)}
 }
 
 // Pending returns the wanted revision as it should be stored, as the newest, or nil where it is.
@@ -116,29 +121,16 @@ func (h *History[T]) Pending(owner metav1.OwnerReference, namespace, label strin
 	}
 }
 
-// Missing returns the revisions that the planner remembers and that are no longer stored.
-func (h *History[T]) Missing(memory *plan.Memory) []string {
-	return slices.DeleteFunc(memory.Revisions(), h.Has)
+// Missing returns the revisions that a snapshot needs and that are no longer stored.
+func (h *History[T]) Missing(s *plan.Snapshot) []string {
+	return slices.DeleteFunc(s.Revisions(), h.Has)
 }
 
-// Expired returns the oldest revisions that nothing uses, beyond the limit.
-func (h *History[T]) Expired(limit int, s *plan.Snapshot) []*appsv1.ControllerRevision {
-	if len(h.Stored) <= limit {
-		return nil
-	}
-	used := map[string]bool{h.Update: true}
-	for _, name := range s.Memory.Revisions() {
-		used[name] = true
-	}
-	for i := range s.Replicas {
-		used[s.Replicas[i].Revision] = true
-	}
-	for _, move := range s.Memory.Moves {
-		used[move.Revision] = true
-	}
+// Expired returns the oldest revisions that are neither wanted nor used, beyond the limit.
+func (h *History[T]) Expired(limit int, used []string) []*appsv1.ControllerRevision {
 	var unused []*appsv1.ControllerRevision
 	for i := range h.Stored {
-		if !used[h.Stored[i].Name] {
+		if name := h.Stored[i].Name; name != h.Update && !slices.Contains(used, name) {
 			unused = append(unused, &h.Stored[i])
 		}
 	}

@@ -94,7 +94,7 @@ func TestOnlyUnusedRevisionsExpire(t *testing.T) {
 	}
 	snapshot := &plan.Snapshot{Memory: plan.Memory{Current: "current"}, Replicas: []plan.Replica{{Revision: "running"}}}
 	var names []string
-	for _, expired := range NewHistory("web", replica(t, first), all, "").Expired(1, snapshot) {
+	for _, expired := range NewHistory("web", replica(t, first), all, "").Expired(1, snapshot.Revisions()) {
 		names = append(names, expired.Name)
 	}
 	if want := []string{"oldest", "older"}; !slices.Equal(names, want) {

@@ -1,3 +1,5 @@
+//go:build ignore
+
 // Package preview forecasts what applying objects would do. It reads the cluster through the operator's own
 // adapters and runs the operator's own planner, in simulated time.
 package preview

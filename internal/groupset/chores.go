@@ -1,0 +1,59 @@
+package groupset
+
+import (
+	"context"
+	"slices"
+
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
+)
+
+// upkeepBatch bounds the PodSets that one pass brings in line, so that an edit of 1,000 groups holds up no step.
+const upkeepBatch = 32
+
+// chores leaves alone the groups that a step of this plan changes, since each write assumes the group as it was read.
+func (o *observation) chores(planned *plan.Plan) (before, after []engine.Chore) {
+	before, after = engine.HistoryChores(o.owner, o.library.History, o.set.Spec.RevisionHistoryLimit, append(o.Snapshot.Revisions(), o.library.needed...))
+	stepped := map[int]bool{}
+	for _, step := range planned.Steps {
+		stepped[step.Ordinal] = stepped[step.Ordinal] || step.Action == plan.Create || step.Action == plan.Complete || step.Action == plan.Remove
+	}
+	var upkeep []engine.Chore
+	for _, g := range o.groups {
+		if stepped[g.ordinal] {
+			continue
+		}
+		if g.replica.Terminating && slices.ContainsFunc(g.pods, func(pod *pods.Pod) bool { return !pod.Terminating() }) {
+			after = append(after, engine.Chore{Name: "stop " + g.replica.Name, Do: func(ctx context.Context, w *engine.Writer) error {
+				return deletePods(ctx, w, g.pods)
+			}})
+		}
+		_, unwanted := slices.BinarySearch(planned.Unwanted, g.ordinal)
+		for _, p := range g.parts {
+			if p.wanted == nil {
+				continue
+			}
+			retired := o.Snapshot.Roles[p.index].Retired && planned.Roles[p.index].Budget.Wanted == 0 && !g.replica.Empty && !g.replica.Terminating
+			if (unwanted || retired) && !slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !o.Lens.Abandoned(pod) }) {
+				upkeep = append(upkeep, o.discard(p))
+				o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": it is no longer needed, and is being deleted"})
+			} else if g.started(p) && len(p.differences(p.wanted)) > 0 {
+				upkeep = append(upkeep, engine.Chore{Name: "update PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
+					return p.update(ctx, w, p.wanted)
+				}})
+			}
+		}
+	}
+	return before, slices.Concat(after, upkeep[:min(len(upkeep), upkeepBatch)], o.disownClaims())
+}
+
+// discard deletes a part that has no pods, after the claims that go with it.
+func (o *observation) discard(p *part) engine.Chore {
+	return engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
+		if err := o.deleteClaims(ctx, w, p); err != nil {
+			return err
+		}
+		return w.Delete(ctx, p.PodSet)
+	}}
+}

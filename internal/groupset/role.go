@@ -1,0 +1,145 @@
+package groupset
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
+	"changeover.dev/changeover/internal/podset"
+	"changeover.dev/changeover/internal/revision"
+)
+
+// observeRole reads a part as the PodSet that it should be, so that no plan waits for that to be stored.
+// role is nil where the group's revision has no such role.
+func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *revision.Role) *engine.Workload {
+	planned := plan.Role{Group: g.ordinal, Name: string(p.role), Retired: role == nil, Unstarted: role != nil && !g.started(p)}
+	if !p.fits(role) {
+		if role != nil && o.byRole {
+			o.Waits = append(o.Waits, plan.Wait{Reason: plan.NameTaken, Message: fmt.Sprintf(
+				"PodSet %s has another identity than its role; delete it, or give the role a new name", p.Name)})
+		}
+		role = p.ownRole()
+	}
+	p.wanted, p.index = o.podSet(g, role, p), len(o.Roles)
+	asWanted := *p.PodSet
+	asWanted.Spec = p.wanted.Spec
+	// Under unit Group, all the pods of an incarnation run its revision, whatever they call it.
+	whole := !o.byRole && g.revision != ""
+	update := o.library.nameFor(p, role, whole && !g.replica.Terminating)
+	w := podset.New(r, &asWanted, update, o.library.contentFor(p, role, update))
+	s := &w.Snapshot
+	s.Generation, s.Rollout.Steer, w.Lens.Drains = s.Generation+o.set.Generation, !whole, o.byRole
+	if planned.Retired && (!o.byRole || p.told.Stopped) {
+		s.Wanted = 0
+	}
+	if restart := o.groupRestart(); restart.ByParent && !planned.Retired {
+		s.Restart = restart
+	}
+	o.recall(g, p, s, whole)
+	w.AddOwned(p.Owned)
+	s.Rollout.Missing = slices.DeleteFunc(s.Revisions(), func(name string) bool { return o.library.holds(p, name) || name == update })
+	for i := range s.Replicas {
+		s.Replicas[i].Terminating = s.Replicas[i].Terminating || g.replica.Terminating
+	}
+
+	if spec := o.role(p.role); spec != nil {
+		for _, other := range spec.StartAfter {
+			planned.StartAfter = append(planned.StartAfter, string(other))
+		}
+		g.replica.Reshaping = g.replica.Reshaping || o.byRole && spec.Replicas != nil && *spec.Replicas != *p.wanted.Spec.Replicas
+	}
+	if reached := pods.Reached(p.PodSet); reached != nil && !g.replica.Terminating {
+		planned.Reached = new(int(*reached))
+	}
+	planned.Snapshot, planned.Starved = s, engine.WaitsFor(&p.Status.Status, plan.QuotaExceeded)
+	w.Group, w.Role, w.Outdated, w.Object, w.View = g.ordinal, string(p.role), !o.byRole && g.replica.Revision != o.Snapshot.Update, p.PodSet, w.AsView()
+	o.Snapshot.Roles, o.Roles = append(o.Snapshot.Roles, planned), append(o.Roles, w.Workload)
+	return w.Workload
+}
+
+// recall corrects a role's memory for what has happened to its group. What it changes follows from the group alone,
+// so nothing has to be stored before a new incarnation starts.
+func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
+	m, seen := &s.Memory, p.Status.Acknowledged
+	restarted := seen == nil || seen.Incarnation != g.incarnation || g.stopped
+	switch {
+	case whole && restarted:
+		*m = plan.Memory{Current: s.Update, Update: s.Update, Size: s.Wanted, Next: m.Next}
+	case whole:
+		m.Current, m.Update, m.Pins, m.Spare = s.Update, s.Update, nil, nil
+	case restarted && seen != nil && seen.Whole:
+		*m = plan.Memory{Next: m.Next}
+	case m.Update == "" && len(p.Pods) == 0:
+		m.Current = o.currentOf(p)
+	}
+	m.Whole = m.Whole && !restarted
+	if turns := &o.Snapshot.Memory.Turns; p.told.Granted && o.byRole && !slices.Contains(*turns, g.ordinal) {
+		*turns = append(slices.Clone(*turns), g.ordinal) // release 0.1.0 noted a turn on the PodSet
+	}
+}
+
+// currentOf returns the revision that a pause or a partition keeps a new group's role on: that of the other groups.
+func (o *observation) currentOf(p *part) string {
+	for sibling := range o.partsOf(p.role) {
+		if name := sibling.Status.CurrentRevision; name != "" && sibling.fits(p.ownRole()) && o.library.holds(sibling, name) {
+			return p.Name + strings.TrimPrefix(name, sibling.Name)
+		}
+	}
+	if current := o.library.group(o.Snapshot.Memory.Current); current != nil && !o.Snapshot.Memory.Unproven && p.fits(current.Role(p.role)) {
+		return revision.Name(p.Name, current.Role(p.role).Replica)
+	}
+	return ""
+}
+
+// shapes returns the count that each role had when one edit changed it together with a template, for as long as a group may keep it.
+// From 2 replicas of 4 GPUs to 4 of 2, groups that grew ahead of their update would need 16.
+func (o *observation) shapes() map[string]int {
+	m, shapes := &o.Snapshot.Memory, map[string]int{}
+	for _, role := range o.set.Spec.Roles {
+		shape, known := m.Shapes[string(role.Name)]
+		if role.Replicas == nil || !known && (m.Update == "" || m.Update == o.Snapshot.Update) {
+			continue
+		}
+		needed := known && !o.byRole && m.Current != o.Snapshot.Update
+		for p := range o.partsOf(role.Name) {
+			if count := ptr.Deref(p.Spec.Replicas, 1); count != *role.Replicas && !needed {
+				if needed = true; !known {
+					shape = int(count)
+				}
+			}
+		}
+		if needed {
+			shapes[string(role.Name)] = shape
+		}
+	}
+	return shapes
+}
+
+// count is how many replicas a role has in a group. p is its PodSet, or nil.
+func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
+	role := o.role(name)
+	shape, reshaped := o.Snapshot.Shapes[string(name)]
+	switch {
+	case reshaped && !o.byRole && g.revision != o.Snapshot.Update && (p == nil || p.told.Whole && p.Annotations[v1alpha1.AnnotationGroupRevision] != g.revision):
+		return int32(shape)
+	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole && !slices.Contains(o.Snapshot.Memory.Turns, g.ordinal)):
+	case role != nil && role.Replicas != nil:
+		return *role.Replicas
+	case p == nil && (role == nil || g.ordinal >= o.Snapshot.Wanted):
+		// A surge group has no autoscaler of its own, and must be able to stand in for the largest of the others.
+		largest := int32(1)
+		for sibling := range o.partsOf(name) {
+			largest = max(largest, ptr.Deref(sibling.Spec.Replicas, 1))
+		}
+		return largest
+	case p == nil:
+		return 1
+	}
+	return ptr.Deref(p.Spec.Replicas, 1)
+}

@@ -1,0 +1,127 @@
+package plan
+
+// account is the use of one level's budget. It follows the plan's own picks.
+type account struct {
+	available int
+	// paidUp counts the replicas that have paid and still serve, and inTurn the available groups that have a turn.
+	paidUp, inTurn int
+	// degraded counts the groups that serve in part and that nothing is under way in. Of those, the doubtful ones
+	// are updated and were never whole, as a bad release leaves them.
+	degraded, doubtful int
+	// up counts all that serve at all.
+	up int
+}
+
+func (l *layout) openAccount() account {
+	a := account{available: l.tally.Available}
+	for _, r := range l.replicas {
+		if r.up() {
+			a.up++
+		}
+		l.enter(&a, r, 1)
+	}
+	return a
+}
+
+// enter adds a replica to the counts besides available, or with -1 takes it out.
+func (l *layout) enter(a *account, r *replica, sign int) {
+	switch {
+	case r.paid():
+		if r.health == serving || r.health == degraded {
+			a.paidUp += sign
+		}
+	case r.health == serving && l.Control == ByRole && l.hasTurn(r.Ordinal):
+		a.inTurn += sign
+	case r.health == degraded && !l.busy(r):
+		if a.degraded += sign; r.updated && r.NeverReady {
+			a.doubtful += sign
+		}
+	}
+}
+
+// leftWithout is how many replicas the budget can count on once a change is made.
+//
+// A group that serves in part is measured against all that serve, wholly or in part: with 3 such groups and
+// a floor of 2, one may go. Any other replica is measured against those that are available.
+func (a *admission) leftWithout(c change) int {
+	left := a.available
+	if c.health == degraded {
+		if left += a.degraded; c.cause == forUpdate {
+			left -= a.doubtful
+		}
+	}
+	switch {
+	case c.paid() && (c.health == serving || c.health == degraded):
+		// Those that have paid do not block each other, or lowering maxUnavailable from 2 to 1 would leave both waiting for good.
+		return left + a.paidUp - 1
+	case c.paid() && c.Ready:
+		return left + a.paidUp
+	case c.staysAvailable() || c.health == degraded && !c.charged && !a.busy(c.replica):
+		return left - 1
+	default:
+		return left
+	}
+}
+
+// charge takes a replica off the budget.
+func (a *admission) charge(r *replica) {
+	if r.charged {
+		return
+	}
+	if r.available() {
+		a.available--
+	}
+	if !r.paid() {
+		a.enter(&a.account, r, -1)
+	}
+	r.charged = true
+}
+
+// openTurn counts a group as one that may be short at any moment.
+func (a *admission) openTurn(group *replica) {
+	if group.staysAvailable() {
+		a.inTurn++
+	} else {
+		a.charge(group)
+	}
+}
+
+// take counts a replica as stopped from this plan on.
+func (a *admission) take(r *replica) {
+	if r.paid() && !r.charged {
+		a.enter(&a.account, r, -1)
+	}
+	if a.charge(r); r.up() {
+		a.up--
+	}
+	r.taken, a.memory.Whole = true, false
+}
+
+func budgetGuard(a *admission, c change) *Wait {
+	if c.moment == mend && c.health != degraded && c.health != serving && c.health != warming {
+		return nil // it serves nothing
+	}
+	left := a.leftWithout(c) - a.inTurn
+	if c.staysAvailable() && a.hasTurn(c.Ordinal) {
+		left++ // it is among those in turn
+	}
+	if left >= c.floor {
+		return nil
+	}
+	if c.health == degraded {
+		return a.refuse(c, BudgetSpent, "%s still serves in part, and would leave %d that serve; maxUnavailable %d needs %d%s",
+			c.Name, left, a.budget.Wanted-c.floor, c.floor, a.culprit())
+	}
+	return a.refuse(c, BudgetSpent, "%d of %d available; maxUnavailable %d needs %d%s",
+		a.available-a.inTurn, a.budget.Wanted, a.budget.Wanted-c.floor, c.floor, a.culprit())
+}
+
+// lastServingGuard keeps a scale-in from stopping all that serves. Scaled from 2 to 1, maxUnavailable 1 leaves a floor of 0.
+// It gives way where a wanted replica cannot be made before this one is gone.
+func lastServingGuard(a *admission, c change) *Wait {
+	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up > 1 || a.budget.Wanted == 0 ||
+		!a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
+		return nil
+	}
+	return a.refuse(c, BudgetSpent, "%s is the last that serves, and goes once one of the %d wanted does%s", c.Name, a.budget.Wanted, a.culprit())
+}

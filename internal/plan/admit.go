@@ -1,0 +1,204 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+)
+
+// change is a proposal to stop one replica.
+type change struct {
+	*replica
+	// cause hides the replica's own, since a drain or a restart may come before its update.
+	cause  cause
+	moment moment
+	// floor is the fewest replicas that must stay available.
+	floor int
+}
+
+// admission is the third stage: the changes of one level that may go ahead now.
+type admission struct {
+	*layout
+	// set is the first level, also of itself. It asks the application and keeps the pace for all.
+	set *admission
+	account
+
+	admitted []change
+	// revoked lists the cleared replicas that may no longer go, and returns says that a borrowed replica may.
+	revoked []*replica
+	returns bool
+
+	// contender is the first drain that waits for a slot that a rollout could take.
+	contender *drain
+	// handOff is the change for which leadership has to move.
+	handOff *change
+	// favoured is the starved replica that gets the next free quota.
+	favoured *replica
+	// explained holds the reasons that have been given for an update's or a scale-in's wait.
+	explained map[Reason]*Wait
+	findings
+}
+
+// findings are what the guards work out once for all changes.
+type findings struct {
+	template     *Wait
+	leader       *leaderVerdict
+	checks       map[string]*Wait
+	disrupted    *disruptions
+	surgeCounts  *surgeCounts
+	worst        *string
+	witnessIDs   []string
+	downBefore   *int
+	mending      *int
+	blankStops   *int
+	removingNow  bool
+	templateSeen bool
+}
+
+// admit serves restarts and drains on every level before any update, so that a drain takes the first slot that frees.
+func admit(layouts []*layout) []*admission {
+	levels := make([]*admission, len(layouts))
+	for i, l := range layouts {
+		levels[i] = &admission{layout: l, account: l.openAccount()}
+		levels[i].set = levels[0]
+	}
+	for _, a := range levels {
+		if !a.suspended() {
+			a.admitRestarts()
+			a.admitDrains()
+		}
+	}
+	for _, a := range levels {
+		if !a.suspended() {
+			a.admitRollout()
+			a.shareQuota()
+		}
+	}
+	return levels
+}
+
+// suspended reports whether a role must leave its replicas to its group, which is being stopped or restarted.
+func (a *admission) suspended() bool {
+	return a.group != nil && (!a.group.live() || a.group.taken || a.group.health == failed)
+}
+
+// propose passes a change through the guards, and returns their refusal if there is one.
+func (a *admission) propose(c change) *Wait {
+	if refusal := a.guard(c); refusal != nil {
+		return refusal
+	}
+	if a.Control == ByRole && c.cause == forUpdate {
+		a.memory.Turns = append(a.memory.Turns, c.Ordinal)
+		a.openTurn(c.replica)
+		a.noteMend(c)
+		return nil
+	}
+	if c.moment == begin {
+		a.pay(c)
+	}
+	a.noteMend(c)
+	if c.moment == mend || a.hooksDone(c.replica) {
+		a.take(c.replica)
+	}
+	a.admitted = append(a.admitted, c)
+	return nil
+}
+
+// momentOf says how far a change to a sound replica has come.
+func (a *admission) momentOf(r *replica) moment {
+	switch {
+	case !r.paid():
+		return begin
+	case a.hooksDone(r):
+		return stop
+	default:
+		return inHooks
+	}
+}
+
+// pay notes a new change wherever a guard will look, so that a batch sees its own earlier picks.
+func (a *admission) pay(c change) {
+	if a.shortensGroup(c) {
+		a.set.charge(a.group)
+	}
+	a.charge(c.replica)
+	a.enterDomain(c.replica)
+	a.memory.Whole = false
+	if c.cause != forDrain {
+		a.noteRemoval(c)
+	}
+	a.beginStop(c.replica)
+}
+
+// admitRollout proposes updates and scale-ins.
+func (a *admission) admitRollout() {
+	if a.set == a && slices.ContainsFunc(a.holds, func(h hold) bool { return h.Reason == TemplateRejected }) {
+		a.tryTemplate() // asks again in due course
+	}
+	for _, r := range a.candidates() {
+		c := change{replica: r, cause: r.cause, moment: a.momentOf(r), floor: a.budget.Floor()}
+		if a.beyondAsking(r) {
+			c.moment = mend
+		}
+		if refusal := a.propose(c); refusal != nil && a.explained[refusal.Reason] == nil {
+			a.explained = with(a.explained, refusal.Reason, refusal)
+			a.waitFor(r, refusal)
+		}
+	}
+}
+
+// beyondAsking reports whether a replica goes without the application's say. One that is to be scaled away
+// and has merely turned unready may still hold data that its hooks must move.
+func (a *admission) beyondAsking(r *replica) bool {
+	if r.cause == forUpdate {
+		return a.needsNewRevision(r)
+	}
+	return a.broken(r) && (r.health != unready && r.health != degraded || r.Incomplete || r.CrashLooping || !a.set.Application.HasSay())
+}
+
+// candidates returns the replicas to update or remove. What serves is stopped last, and otherwise the highest ordinal goes first.
+func (a *admission) candidates() []*replica {
+	var ranks [9][]*replica
+	for _, r := range slices.Backward(a.replicas) {
+		switch {
+		case r.cause == noCause || r.taken:
+		case r.health == updating && r.InPlace.Phase == Leaving && r.InPlace.Possible && r.cause == forUpdate: // it is under way
+		case (r.evicting() && r.cause == forUpdate || r.cleared) && (r.up() && r.health != failed || !a.broken(r)): // its drain takes it
+		default:
+			rank := a.rank(r)
+			ranks[rank] = append(ranks[rank], r)
+		}
+	}
+	slices.SortStableFunc(ranks[3], func(a, b *replica) int {
+		return cmp.Or(trueFirst(a.NeverReady, b.NeverReady), a.servingParts-b.servingParts)
+	})
+	return slices.Concat(ranks[:]...)
+}
+
+func (a *admission) rank(r *replica) int {
+	switch {
+	case r.health == degraded:
+		return 3
+	case a.broken(r):
+		return 0
+	case r.paid():
+		return 1
+	case !r.available():
+		return 2
+	case r.listed:
+		return 4
+	case r.cause == forScaleIn && !r.updated:
+		return 5
+	case r.cause == forScaleIn:
+		return 8 // a temporary replica is worth more as long as it frees slots for the others
+	case a.memory.Domain != nil && a.memory.Domain.Name == r.Domain:
+		return 6
+	default:
+		return 7
+	}
+}
+
+func (a *admission) waitFor(r *replica, refusal *Wait) {
+	named := *refusal
+	named.Replica = r.Name
+	a.wait(named)
+}

@@ -1,0 +1,111 @@
+package plan
+
+import "slices"
+
+// work is the fourth stage: the steps that move each admitted change on by one phase, and that fill free slots.
+type work struct {
+	*admission
+	set *work
+	// footprint follows the plan's own creates.
+	footprint int
+	// opened holds the empty groups that this plan gives their place, so that their roles may create.
+	opened map[int]bool
+	// inPlace counts the interchangeable replicas that this plan begins to update in place, and so keeps.
+	inPlace int
+	// idle says that the level is a role that may take no step.
+	idle bool
+}
+
+func advance(admissions []*admission) []*work {
+	levels := make([]*work, len(admissions))
+	for i, a := range admissions {
+		w := &work{admission: a, footprint: a.tally.Footprint}
+		levels[i] = w
+		w.set = levels[0]
+		if w.idle = w.role != nil && w.waitsForGroup(); w.idle {
+			continue
+		}
+		w.stopAdmitted()
+		w.undoDrains()
+		w.surgeThroughOwner()
+		w.continueInPlace()
+		w.complete()
+		w.create()
+		w.askHandOff()
+		w.askHooks()
+	}
+	return levels
+}
+
+// waitsForGroup reports whether a role waits for its group to stop, to get a place, or to start another role.
+func (w *work) waitsForGroup() bool {
+	if w.suspended() || w.role.Unstarted || w.group == nil && !w.set.opened[w.role.Group] {
+		return true
+	}
+	var siblings []*situation
+	for _, role := range w.set.roles[w.role.Group] {
+		siblings = append(siblings, role.situation)
+	}
+	wait := w.startAfter(siblings)
+	if wait != nil {
+		w.wait(*wait)
+	}
+	return wait != nil
+}
+
+func (w *work) stopAdmitted() {
+	if len(w.admitted) == 0 {
+		return
+	}
+	// An interchangeable replica that the surge has already replaced has nothing to be updated in place for.
+	room := w.budget.Wanted - w.count(w.keeper) - w.vacancies()
+	for _, c := range w.admitted {
+		r := c.replica
+		if r.taken && r.slot != nil && r.slot.occupant == r && (c.cause == forUpdate || c.cause == forScaleIn) {
+			r.slot.pin, r.slot.protected = "", false // only here does a slot move to the wanted revision
+		}
+		switch {
+		case !r.taken:
+			w.passHooks(r, w.Application.BeforeStop)
+		case c.cause == forDrain:
+			w.evict(r)
+		case c.cause == forUpdate && c.moment != mend && r.InPlace.Possible && (w.Stable || w.inPlace < room):
+			w.inPlace++
+			w.step(Leave, r)
+		default:
+			w.remove(r)
+		}
+	}
+}
+
+func (w *work) remove(r *replica) {
+	step := Step{Action: Remove, Name: r.Name, ID: r.ID, Ordinal: r.Ordinal, Member: r.Member}
+	if !r.temporary {
+		step.Revision = w.revisionOf(r.slot)
+	}
+	if w.add(step); w.creates() && !w.Stable && r.Ordinal >= w.memory.Next {
+		w.retireOrdinals()
+		w.out.Record = true // or its name could be used again
+	}
+}
+
+// complete adds missing parts to replicas that stay. They are in the footprint already.
+func (w *work) complete() {
+	for _, r := range w.marked {
+		if r.Incomplete && r.live() && r.health != failed && !r.taken && r.cause != forScaleIn {
+			w.step(Complete, r)
+		}
+	}
+}
+
+func (w *work) step(action Action, r *replica) {
+	w.add(Step{Action: action, Name: r.Name, ID: r.ID, Ordinal: r.Ordinal, Revision: r.Revision, Member: r.Member})
+}
+
+// add doubles the list as it grows. Left to append, 2,000 steps are copied five times over.
+func (w *work) add(step Step) {
+	if steps := w.out.Steps; len(steps) == cap(steps) {
+		w.out.Steps = slices.Grow(steps, len(steps))
+	}
+	w.out.Steps = append(w.out.Steps, step)
+}

@@ -1,0 +1,150 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// layout is the second stage: the slots of one level, the revision of each, and what the spec asks of each replica.
+type layout struct {
+	*situation
+	// set is the first level, also of itself. roles are its other levels, by the ordinal of their group.
+	set   *layout
+	roles map[int][]*layout
+
+	// holds say why no replica may be updated now.
+	holds  []hold
+	budget Budget
+	// batch is what the written budgets add up to, which surgeFirst overrides.
+	batch      int
+	surgeFirst bool
+
+	slots  []slot
+	drains []*drain
+	names  *ordinalSource
+	tally  Tally
+	// outdated counts the slots that the rollout has yet to move, and held those of them that a hold keeps.
+	outdated, held int
+}
+
+func assign(situations []*situation) []*layout {
+	set := &layout{situation: situations[0]}
+	set.set = set
+	set.lay()
+	levels := append(make([]*layout, 0, len(situations)), set)
+	for _, s := range situations[1:] {
+		role := &layout{situation: s, set: set}
+		role.lay()
+		set.roles = with(set.roles, s.role.Group, append(set.roles[s.role.Group], role))
+		levels = append(levels, role)
+	}
+	set.assignTurns()
+	return levels
+}
+
+func (l *layout) lay() {
+	l.followTarget()
+	l.holds = l.findHolds()
+	l.resolveBudget()
+	l.drains = l.findDrains()
+	l.slots = l.findSlots()
+	l.weighDrains()
+	l.assignCauses()
+	l.followStops()
+	l.tally = l.takeTally()
+}
+
+// followTarget notices a new wanted revision, and settles which one counts as current.
+func (l *layout) followTarget() {
+	m := l.memory
+	if m.Update == "" {
+		// Nothing is remembered, as after a restore without status: the oldest replicas tell what ran before.
+		if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return !r.updated }); i >= 0 && m.Current == "" {
+			m.Current = l.replicas[i].Revision
+		}
+		l.retireOrdinals()
+	}
+	if m.Current == "" {
+		m.Current, m.Unproven = l.Update, true
+	}
+	m.Unproven = m.Unproven && !l.has(func(r *replica) bool { return r.Revision == m.Current && (!r.NeverReady || r.up()) })
+	m.Shapes = l.Shapes
+	if m.Update == l.Update {
+		return
+	}
+	if m.Unproven {
+		m.Current = l.Update // a revision that never worked is nothing to keep, or to go back to
+	} else if l.Update != m.Current && l.allButRolledOut() {
+		m.Current = m.Update
+	}
+	m.Update, m.Began = l.Update, l.now
+	m.Restarts, m.LastRestart, m.Progress, m.Refilling = 0, time.Time{}, Progress{}, time.Time{}
+}
+
+// allButRolledOut reports whether the revision that was wanted until now reached every replica within the budget.
+// If 1 of 100 stayed Pending, a partition would otherwise protect the next rollout's replicas on a revision that none runs.
+func (l *layout) allButRolledOut() bool {
+	last := l.memory.Update
+	return !slices.ContainsFunc(l.memory.Pins, func(p Pin) bool { return p.Revision != last }) &&
+		!l.has(func(r *replica) bool { return r.live() && r.Revision != last }) &&
+		l.count((*replica).available) >= Resolve(l.Rollout, l.memory.Size, l.Stable).leastProof()
+}
+
+// unfinished reports whether a rollout is under way, be it to a new revision or back to the current one.
+func (l *layout) unfinished() bool {
+	return l.memory.Current != l.Update || len(l.Memory.Pins)+len(l.Shapes) > 0 || l.has(func(r *replica) bool { return !r.updated })
+}
+
+func (l *layout) resolveBudget() {
+	wanted := l.Wanted
+	if l.Rollout.HoldScaleIn && l.memory.Size > wanted && wanted > 0 && l.rollingTowards(l.memory.Size) {
+		wanted = l.memory.Size
+		l.wait(Wait{Reason: ScaleInHeld, Message: fmt.Sprintf("keeping %d replicas until the rollout ends; then %d", wanted, l.Wanted)})
+	}
+	if l.role != nil && l.role.Retired && l.retires() {
+		wanted = 0
+	}
+	l.budget = Resolve(l.Rollout, wanted, l.Stable)
+	l.batch = l.budget.Slots()
+	if l.surgeFirst = l.Rollout.SurgeFirst && l.unfinished(); l.surgeFirst {
+		l.budget.MaxSurge, l.budget.MaxUnavailable = wanted, 0
+	}
+	l.memory.Size = wanted
+}
+
+// rollingTowards reports whether a rollout over so many replicas has neither ended nor come to rest nor stalled.
+func (l *layout) rollingTowards(size int) bool {
+	if !l.unfinished() || slices.ContainsFunc(l.holds, func(h hold) bool { return !h.passes }) || l.overdue() {
+		return false
+	}
+	return l.count(func(r *replica) bool { return r.live() && !r.updated }) > l.partition(size) || l.count((*replica).available) < size
+}
+
+// partition is how many of so many slots are protected. Going back to the current revision ignores it.
+func (l *layout) partition(size int) int {
+	if l.memory.Current == l.Update {
+		return 0
+	}
+	return min(l.Rollout.Partition.RoundedUp(size), size)
+}
+
+func (l *layout) takeTally() (t Tally) {
+	t.Surges = countOf(l.drains, func(d *drain) bool { return d.surging })
+	for _, r := range l.replicas {
+		if r.holds {
+			t.Footprint++
+		}
+		if !r.live() {
+			t.Terminating++
+			continue
+		}
+		if t.Replicas++; r.updated {
+			t.Updated++
+		}
+		if r.available() {
+			t.Available++
+		}
+	}
+	return t
+}

@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// assignCauses says which replicas are to be updated, and which are to go.
+func (l *layout) assignCauses() {
+	if l.Rollout.Steer && l.Control != ByRole {
+		l.findOutdated()
+	}
+	switch spare := l.spare(); {
+	case !l.creates():
+	case l.Stable:
+		l.trimTemporaries()
+	default:
+		l.trimInterchangeable(spare)
+	}
+}
+
+func (l *layout) findOutdated() {
+	for _, r := range l.replicas {
+		// Another controller's temporary replica goes soon enough, unless it blocks the drain that it serves.
+		if !r.live() || r.updated || r.protected() || r.standby || r.temporary && !l.creates() && !l.broken(r) {
+			continue
+		}
+		if l.outdated++; l.holdsBack(r) {
+			l.held++
+		} else if !l.returning(r) {
+			r.cause = forUpdate
+		}
+	}
+	// A pinned slot whose replica is missing will be outdated again.
+	missing := countOf(l.slots, func(s slot) bool { return s.pin != "" && !s.protected && !s.occupant.live() })
+	if l.outdated += missing; len(l.holds) > 0 {
+		l.held += missing
+	}
+	if len(l.holds) > 0 && l.holds[0].quiet {
+		l.outdated, l.held = 0, 0
+	}
+}
+
+// returning reports whether an outdated replica is bringing a pinned slot back, and is to be given the time.
+// To take it for broken would hand the slot of every lost replica to the rollout.
+func (l *layout) returning(r *replica) bool {
+	if r.slot == nil || r.slot.pin == "" || r.CrashLooping || r.Ready && r.health != failed {
+		return false
+	}
+	madeSince := !r.Created.Before(l.memory.Began.Truncate(time.Second))
+	if r.health == failed { // one that fails again soon after it has returned is broken
+		return l.creates() && (!r.NeverReady || r.Incomplete) && (!madeSince || l.now.Sub(r.Created) >= restartMemory)
+	}
+	return r.NeverReady && madeSince
+}
+
+// needsNewRevision reports whether an outdated replica is broken, so that its update need not ask the application.
+func (l *layout) needsNewRevision(r *replica) bool {
+	if l.Control != ByRole {
+		return l.broken(r) && !l.returning(r)
+	}
+	return slices.ContainsFunc(l.roles[r.Ordinal], func(role *layout) bool {
+		return role.outdated > 0 && role.has(func(r *replica) bool { return !r.updated && !r.protected() && role.needsNewRevision(r) })
+	})
+}
+
+// keeper reports whether an interchangeable replica counts towards the wanted number for good.
+func (l *layout) keeper(r *replica) bool {
+	switch {
+	case !r.live() || r.listed || r.cause == forScaleIn:
+		return false
+	case r.health == updating && r.InPlace.Possible:
+		return true
+	case r.drain != nil:
+		return !r.drain.surging && !r.cleared && l.replacementOf(r.drain) == nil
+	default:
+		return r.cause == noCause
+	}
+}
+
+func (l *layout) trimInterchangeable(spare int) {
+	keepers := make([]*replica, 0, len(l.replicas))
+	for _, r := range l.replicas {
+		if r.live() && r.listed {
+			r.cause = forScaleIn
+		} else if l.keeper(r) && (r.drain == nil || r.cause == noCause) {
+			keepers = append(keepers, r)
+		}
+	}
+	trim(keepers, max(0, l.budget.Wanted+spare-l.vacancies()))
+}
+
+// trimTemporaries keeps as many temporary replicas as the rollout and the drains can use.
+func (l *layout) trimTemporaries() {
+	var usable []*replica
+	for _, r := range l.replicas {
+		switch {
+		case !r.temporary || !r.live():
+		case r.listed || r.cause == forUpdate:
+			r.cause = forScaleIn
+		default:
+			usable = append(usable, r)
+		}
+	}
+	trim(usable, l.mostTemporaries())
+}
+
+func (l *layout) mostTemporaries() int {
+	forRollout := l.temporariesForRollout()
+	if l.memory.Spare != nil {
+		forRollout = max(forRollout, *l.memory.Spare)
+	}
+	return min(forRollout+l.temporariesForDrains(), l.budget.MaxSurge+1)
+}
+
+func (l *layout) temporariesForRollout() int {
+	if l.budget.MaxSurge == 0 {
+		return 0
+	}
+	needed := l.count(func(r *replica) bool { return !r.temporary && r.cause == forUpdate })
+	if l.surgeFirst && len(l.holds) == 0 {
+		// The new set stays whole until each slot is back. One that is merely empty needs no stand-in.
+		away := l.budget.Wanted - l.count(func(r *replica) bool { return !r.temporary && (r.staysAvailable() || r.cause == forUpdate) })
+		running := l.count(func(r *replica) bool { return r.temporary && r.live() && r.updated })
+		needed = max(needed, min(needed+away, running))
+	}
+	return min(needed, l.budget.MaxSurge)
+}
+
+func (l *layout) temporariesForDrains() int {
+	return countOf(l.drains, func(d *drain) bool { return d.surging && d.slot != nil })
+}
+
+// trim marks the replicas that are worth least for a scale-in, until only keep remain.
+func trim(replicas []*replica, keep int) {
+	if len(replicas) <= keep {
+		return
+	}
+	slices.SortFunc(replicas, func(a, b *replica) int {
+		return cmp.Or(
+			trueFirst(a.paid(), b.paid()),
+			trueFirst(!a.protected(), !b.protected()),
+			trueFirst(a.Failed, b.Failed),
+			trueFirst(!a.Ready, !b.Ready),
+			trueFirst(!a.available(), !b.available()),
+			trueFirst(a.drain != nil, b.drain != nil),
+			trueFirst(!a.updated, !b.updated),
+			b.Ordinal-a.Ordinal)
+	})
+	for _, r := range replicas[:len(replicas)-keep] {
+		r.cause = forScaleIn
+	}
+}

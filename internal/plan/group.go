@@ -1,0 +1,112 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// sumUp gives a group the health of its roles. It is Ready once each role has its count of Ready replicas.
+func sumUp(group *Replica, roles []*situation, control Control) {
+	if group.Terminating || group.Empty {
+		return
+	}
+	group.Ready, group.growing, group.Since = !group.Incomplete, !group.Incomplete, time.Time{}
+	group.NeverReady = false
+	var troubles []time.Time
+	wasReady := false
+	for _, role := range roles {
+		var ready []time.Time
+		for _, r := range role.replicas {
+			if r.live() && r.Ready {
+				ready = append(ready, r.Since)
+			}
+			wasReady, group.Trouble = wasReady || !r.NeverReady, cmp.Or(group.Trouble, r.troubleNow())
+		}
+		group.servingParts += len(ready)
+		group.Failed = group.Failed || role.failsGroup() > 0
+		if role.role.Retired || role.Wanted == 0 {
+			continue
+		}
+		if len(ready) >= role.Wanted {
+			slices.SortFunc(ready, time.Time.Compare)
+			group.Since = later(group.Since, ready[role.Wanted-1])
+			continue
+		}
+		group.Ready = false
+		if reached := role.role.Reached; reached == nil {
+			group.NeverReady, group.Starved = true, group.Starved || role.role.Starved && control != ByRole
+			group.Trouble = cmp.Or(group.Trouble, role.startAfter(roles))
+		} else if len(ready) >= *reached {
+			continue // it lacks only the replicas of a scale-out, which says nothing of its health
+		}
+		group.growing = false
+		for _, r := range role.replicas {
+			if r.live() && !r.Ready {
+				troubles, group.CrashLooping = append(troubles, later(r.Since, r.Created)), group.CrashLooping || r.CrashLooping
+			}
+		}
+	}
+	if group.Ready {
+		return
+	}
+	if group.Since = (time.Time{}); len(troubles) > 0 {
+		group.Since = slices.MinFunc(troubles, time.Time.Compare)
+	}
+	if group.servingParts == 0 {
+		group.NeverReady = !wasReady
+	}
+}
+
+func (r *replica) troubleNow() *Wait {
+	if !r.live() {
+		return nil
+	}
+	return r.Trouble
+}
+
+// failsGroup counts the role's lost replicas, where a loss restarts its group. A role that is still forming has lost none.
+func (s *situation) failsGroup() int {
+	if !s.Restart.ByParent || !s.Memory.Whole || s.Memory.Size != s.Wanted {
+		return 0
+	}
+	sound := func(r *replica) bool { return r.live() && !r.Failed }
+	if !s.Stable {
+		return max(0, s.Wanted-s.count(sound))
+	}
+	return countOf(s.OrdinalsOf(s.Wanted), func(ordinal int) bool { return !sound(s.at(ordinal)) })
+}
+
+// startAfter returns why a role that has yet to start must wait for another of its group, or nil.
+func (s *situation) startAfter(group []*situation) *Wait {
+	if len(s.role.StartAfter) == 0 || s.role.Reached != nil || s.has((*replica).live) {
+		return nil
+	}
+	for _, other := range group {
+		if slices.Contains(s.role.StartAfter, other.role.Name) && other.count((*replica).available) < other.Wanted {
+			return &Wait{Reason: StartAfter, Message: fmt.Sprintf("%s starts once all %d replicas of %s are available", s.Name, other.Wanted, other.Name)}
+		}
+	}
+	return nil
+}
+
+// retires reports whether a role that has left the spec may go now. It may have been renamed, and then it is
+// all that serves until its successor does.
+func (l *layout) retires() bool {
+	switch {
+	case l.Wanted == 0 || l.Memory.Size == 0 && l.Memory.Update != "":
+		return true // it has begun to
+	case len(l.set.holds) > 0 || l.group == nil:
+		return false
+	default:
+		return l.group.available() || len(l.replicas) > 0 && !l.has(func(r *replica) bool { return r.Trouble == nil })
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,193 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// slot is a place that one replica should fill. It outlives its pods, and alone says which revision they run.
+//
+// A slot runs the wanted revision unless it is pinned to an older one. A pin lasts through any loss, restart,
+// drain or change of scale, until the rollout is admitted to move the slot.
+type slot struct {
+	ordinal int
+	// pin is the older revision, or "".
+	pin string
+	// protected slots are within the partition, so the rollout leaves them.
+	protected bool
+	// occupant may be terminating, or nil.
+	occupant *replica
+}
+
+// revisionOf answers "which revision does this place run?". Interchangeable places that have no pin are
+// all alike, so they are only counted, and their slot is nil.
+func (l *layout) revisionOf(s *slot) string {
+	if s == nil {
+		return l.Update
+	}
+	return cmp.Or(s.pin, l.Update)
+}
+
+// pinning says which slots keep their revision in this plan.
+type pinning struct {
+	partition int
+	// all is true under a hold, and while the wanted revision has yet to be trusted with the place of a lost replica.
+	all, onHold bool
+	// begins says that pins are needed from this plan on, so that replicas on their way out have none yet.
+	begins bool
+	// fallback is the revision of a slot that is found empty as the wanted revision changes, and otherwise "".
+	fallback string
+}
+
+func (l *layout) pinning() (p pinning) {
+	if !l.Rollout.Steer || l.Control == ByRole || !l.unfinished() {
+		return p
+	}
+	availableOn := func(revision string) bool {
+		return l.has(func(r *replica) bool { return r.available() && r.Revision == revision })
+	}
+	// A release that is Ready may still fail its check, so with checks only they can move a slot.
+	trusted := l.Update == l.memory.Current || len(l.set.Application.Checks) == 0 && availableOn(l.Update)
+	p.partition, p.onHold = l.partition(l.budget.Wanted), len(l.holds) > 0
+	p.all, p.begins = p.onHold || l.creates() && !trusted, p.onHold && l.Memory.Spare == nil
+	if last := l.Memory.Update; last != l.Update && last != "" {
+		if p.begins, p.fallback = true, l.memory.Current; availableOn(last) {
+			p.fallback = last
+		}
+	}
+	return p
+}
+
+func (l *layout) findSlots() []slot {
+	p := l.pinning()
+	var slots []slot
+	if l.Stable {
+		slots = l.stableSlots(p)
+	} else if p.all || p.partition > 0 {
+		slots = l.interchangeableSlots(p)
+	}
+	l.giveUpOnPins(slots, p)
+	for i := range slots {
+		if s := &slots[i]; s.occupant != nil {
+			s.occupant.slot = s
+		}
+	}
+	return slots
+}
+
+// sound reports whether a partition may protect a replica. One of a rollout that the next edit overtook must have worked:
+// with 95 of 100 on a good v2, a canary of v3 must not take all 95, and with a bad v2 the edit must get rid of it.
+// Being unready does not make it unsound, since all may be at once.
+func (l *layout) sound(r *replica) bool {
+	return r.Revision == l.memory.Current || !r.NeverReady && !r.CrashLooping && r.health != failed && r.health != updating
+}
+
+// pinFor returns the pin that a replica gives a slot that has none, or "".
+func (l *layout) pinFor(r *replica, p pinning, withinPartition bool) string {
+	if !r.updated && (p.onHold || l.sound(r) && (withinPartition || p.all && !r.NeverReady)) {
+		return cmp.Or(r.Revision, l.memory.Current) // a group may run no one revision
+	}
+	return ""
+}
+
+// stableSlots returns a slot for each ordinal that the workload ends on.
+func (l *layout) stableSlots(p pinning) []slot {
+	ordinals := l.Ordinals
+	if l.creates() {
+		ordinals = l.OrdinalsOf(l.budget.Wanted)
+	}
+	for _, r := range l.replicas {
+		r.temporary = true
+	}
+	pins := slices.Clone(l.memory.Pins)
+	slices.SortFunc(pins, func(a, b Pin) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
+	slots := make([]slot, len(ordinals))
+	for rank, ordinal := range ordinals {
+		s, r, within := &slots[rank], l.at(ordinal), rank < p.partition
+		if s.ordinal, s.occupant = ordinal, r; r != nil {
+			r.temporary = false
+		}
+		if !p.all && !within {
+			continue
+		}
+		for len(pins) > 0 && pins[0].Ordinal < ordinal {
+			pins = pins[1:]
+		}
+		switch {
+		case len(pins) > 0 && pins[0].Ordinal == ordinal && (!r.live() || r.Revision == pins[0].Revision):
+			s.pin, s.protected = pins[0].Revision, pins[0].Protected
+		case r.live():
+			s.pin = l.pinFor(r, p, within)
+		case r != nil && (r.updated || l.sound(r)):
+			if p.begins || within {
+				s.pin = l.pinFor(r, p, within)
+			}
+		case rank < l.Memory.Size:
+			s.pin = p.fallback
+		case p.onHold || within:
+			s.pin = l.memory.Current // a scale-out adds it
+		}
+		if s.pin == l.Update {
+			s.pin = ""
+		}
+		s.protected = within && s.pin != "" && (s.protected || !r.live() || l.sound(r))
+	}
+	return slots
+}
+
+// slotAt returns the slot of a stable ordinal, or nil.
+func (l *layout) slotAt(ordinal int) *slot {
+	if i, found := slices.BinarySearchFunc(l.slots, ordinal, func(s slot, ordinal int) int { return cmp.Compare(s.ordinal, ordinal) }); found && l.Stable {
+		return &l.slots[i]
+	}
+	return nil
+}
+
+// giveUpOnPins lets the rollout have the slots that cannot get back to their old revision, which may be why it was edited.
+// Under a hold or the partition they wait for it.
+func (l *layout) giveUpOnPins(slots []slot, p pinning) {
+	refilling, missing := false, map[string]int{}
+	for i := range slots {
+		s := &slots[i]
+		if s.pin == "" {
+			continue
+		}
+		gone, back := slices.Contains(l.Rollout.Missing, s.pin), s.occupant.live() && !s.occupant.NeverReady
+		switch since, patience := l.memory.Refilling, l.Rollout.ProgressDeadline; {
+		case s.protected || p.onHold:
+			if gone {
+				missing[s.pin]++
+			}
+		case gone || !back && !since.IsZero() && patience > 0 && l.reached(since.Add(patience)):
+			s.pin = ""
+		case !back:
+			refilling = true
+		}
+	}
+	if !refilling {
+		l.memory.Refilling = time.Time{}
+	} else if l.memory.Refilling.IsZero() {
+		l.memory.Refilling = l.now
+		l.reached(l.now.Add(l.Rollout.ProgressDeadline))
+	}
+	for _, revision := range l.Rollout.Missing {
+		if missing[revision] > 0 {
+			l.wait(Wait{Reason: RevisionMissing, Message: fmt.Sprintf(
+				"revision %s is no longer stored, so the %d replicas kept on it cannot be replaced; restore it, or let the rollout finish", revision, missing[revision])})
+		}
+	}
+}
+
+// pins returns what must be remembered of the slots, the protected ones first.
+func (l *layout) pins() (pins []Pin) {
+	for _, protected := range []bool{true, false} {
+		for i := range l.slots {
+			if s := &l.slots[i]; s.pin != "" && s.protected == protected {
+				pins = append(pins, Pin{Ordinal: s.ordinal, Revision: s.pin, Protected: protected})
+			}
+		}
+	}
+	return pins
+}

@@ -1,0 +1,70 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Under ByRole a group is updated by giving it a turn, in which its roles replace their own replicas.
+// The guards admit a turn as they admit any update, and it counts against the budget until the group is whole again.
+
+func (l *layout) hasTurn(group int) bool { return slices.Contains(l.Memory.Turns, group) }
+
+// assignTurns ends the turns that are over, and marks the groups that need one.
+func (l *layout) assignTurns() {
+	l.memory.Turns = slices.DeleteFunc(l.memory.Turns, func(ordinal int) bool {
+		group := l.at(ordinal)
+		return l.Control != ByRole || l.slotAt(ordinal) == nil ||
+			group.available() && !l.needsTurn(group) && !slices.ContainsFunc(l.roles[ordinal], func(role *layout) bool { return role.tally.Terminating > 0 })
+	})
+	if l.Control != ByRole {
+		return
+	}
+	for _, group := range l.replicas {
+		switch {
+		case !group.live() || group.cause != noCause || !l.needsTurn(group):
+		case len(l.holds) > 0:
+			l.held++
+		case !l.hasTurn(group.Ordinal):
+			group.cause = forUpdate
+		}
+	}
+}
+
+func (l *layout) needsTurn(group *replica) bool {
+	return group.Reshaping || slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 })
+}
+
+// busy reports whether a change that the budget has paid for is under way in one of a group's roles.
+func (l *layout) busy(group *replica) bool {
+	return l.hasTurn(group.Ordinal) || slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
+		return slices.ContainsFunc(role.drains, func(d *drain) bool { return d.from == nil || d.from.cleared })
+	})
+}
+
+// shortensGroup reports whether a change to a role's replica takes from its group what the set's budget still counts on.
+func (a *admission) shortensGroup(c change) bool {
+	return a.group != nil && !a.group.charged && c.up() && a.available-1 < a.budget.Wanted && a.budget.Wanted > 0 &&
+		(a.group.available() || a.group.health == degraded && !a.set.busy(a.group))
+}
+
+// groupGuard makes a change within a role pay from the budget of groups too.
+func groupGuard(a *admission, c change) *Wait {
+	if !a.shortensGroup(c) {
+		return nil
+	}
+	set, floor, reason := a.set, a.set.budget.Floor(), GrantPending
+	if c.cause == forDrain {
+		floor, reason = set.budget.drainFloor(), DrainGrant
+	}
+	if set.leftWithout(change{replica: a.group, cause: c.cause}) >= floor {
+		return nil
+	}
+	return a.refuse(c, reason, "%s would leave %s short; %d of %d groups are available, and %d must be%s",
+		c.Name, a.group.Name, set.available, set.budget.Wanted, floor, set.culprit())
+}
+
+// waitsForTurn is the hold on the roles of a group that has no turn.
+func (l *layout) waitsForTurn() hold {
+	return hold{Wait: Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.Memory.Turns))}, forTurn: true}
+}
