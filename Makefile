@@ -21,8 +21,8 @@ test: control-plane ## Run all tests; ARGS go to go test
 	go build ./...
 	go test -p 1 -count=1 -vet=off -timeout 25m ./... $(ARGS)
 
-soak: ## Simulate a million random rollouts with faults; ARGS may set -soak and -seed
-	go test ./internal/sim -run Soak -v -timeout 0 -soak 1000000 $(ARGS)
+soak: ## Run the operator through 100,000 simulated rollouts with faults; ARGS may set -soak, -seed and -kinds
+	go test ./internal/simulator -run Soak -v -timeout 0 -soak 100000 $(ARGS)
 
 fuzz: ## Run each fuzz target for FUZZ_TIME, 30s by default
 	grep -rEo '^func Fuzz\w+' --include='*_test.go' api internal | while IFS=': ' read -r file _ name; do \

@@ -1,0 +1,57 @@
+package simulator
+
+import "slices"
+
+// refusedTemplate reports whether the API server would refuse the pods of a level's wanted revision.
+func (t *trial) refusedTemplate(l *level) bool {
+	if t.grouped() && (!t.byRole || l.group == nil) {
+		return slices.ContainsFunc(t.roles[:], func(r role) bool { return r.present && is(r.image, "rejected") })
+	}
+	return t.ours() && is(l.role.image, "rejected")
+}
+
+// held reports whether something other than a partition keeps a level from updating.
+func (t *trial) held(l *level) bool {
+	return t.paused || t.after && !t.skipped("after") || t.refusedTemplate(l)
+}
+
+// witnessUpdate checks that a replica that the workload needs may be replaced at all.
+func (t *trial) witnessUpdate(r *replica) {
+	l := r.level
+	if t.blind() {
+		return
+	}
+	if l.group != nil {
+		t.witnessShrunkShape(r)
+	}
+	// A protected replica that is lost keeps its place, and an interchangeable one that fills that place is then surplus.
+	crowded := !l.stable && (l.partition != "" || t.held(l) || t.drained || len(t.checks) > 0) && count(l.replicas, func(r *replica) bool { return r.live }) > 1 &&
+		t.largestCount > l.wanted
+	if !r.needed() || crowded || l.group != nil && (!l.role.present || !l.group.needed()) {
+		return
+	}
+	// A group that was never whole gives up its pods so that another can have the quota.
+	if r.roles != nil && t.quota > 0 && !t.anyPod(r, func(n *podNotes) bool { return n.wasSurelyWhole }) {
+		return
+	}
+	sound := r.ready && (r.roles == nil || r.complete)
+	switch {
+	case r.updated && (r.roles == nil || t.recast == [3]bool{}):
+		t.fail("unasked", "%s runs the wanted revision and is replaced", r.name)
+	case !t.steer || t.paused:
+		t.fail("hold", "%s is replaced while updates are not allowed", r.name)
+	case sound && t.after && !t.skipped("after"):
+		t.fail("hold", "%s is replaced before the workload that it comes after", r.name)
+	case sound && t.refusedTemplate(l):
+		t.fail("template", "%s is replaced although its replacement would be refused", r.name)
+	case sound && r.serving && l.stable && r.rank() < l.protected(l.wanted) && t.partitioned(l):
+		t.fail("partition", "%s is protected and is replaced", r.name)
+	case sound && l.group != nil:
+		t.witnessTurn(l.group)
+	}
+}
+
+// partitioned reports whether a partition is in force. It is not on the way back to the last revision that all replicas ran.
+func (t *trial) partitioned(l *level) bool {
+	return !t.history(l).current[t.wantedVersion(l)] && !t.forgetful
+}
