@@ -41,7 +41,7 @@ type Replica struct {
 type Census struct {
 	*Target
 	Replicas map[string]*Replica
-	// Groups has the revision of each group of a GroupSet that is not terminating.
+	// Groups has the revision of each group of a GroupSet that has pods and is not terminating.
 	Groups []string
 
 	// subject is what the operator observes: the target, or the GroupSet whose role that is.
@@ -77,8 +77,8 @@ func ReplicaName(pod *corev1.Pod) string {
 	return pod.Name
 }
 
-// addReplicas takes a workload's replicas from its snapshot. With outdated, none counts as updated.
-func (c *Census) addReplicas(w *engine.Workload, outdated bool, whole map[string]*corev1.Pod, now time.Time) {
+// addReplicas takes a workload's replicas from its snapshot.
+func (c *Census) addReplicas(w *engine.Workload, whole map[string]*corev1.Pod, now time.Time) {
 	zoneKey := cmp.Or(c.Settings().Order.TopologyKey, corev1.LabelTopologyZone)
 	inHooks := map[string]bool{}
 	for _, stop := range w.Snapshot.Memory.Stops {
@@ -92,7 +92,7 @@ func (c *Census) addReplicas(w *engine.Workload, outdated bool, whole map[string
 			Name: r.Name, Parent: cmp.Or(r.Member, w.Name), Group: entry.Labels[v1alpha1.LabelGroup], Role: entry.Labels[v1alpha1.LabelRole],
 			// A pool's revision joins those of all its StatefulSets, so the pod's own label is shown.
 			Revision: cmp.Or(entry.Revision, entry.Labels[appsv1.ControllerRevisionHashLabelKey], r.Revision),
-			Updated:  r.Revision == w.Snapshot.Update && !outdated, Terminating: r.Terminating,
+			Updated:  r.Revision == w.Snapshot.Update && !w.Outdated, Terminating: r.Terminating,
 		}
 		if node := c.reader.nodes[entry.Node]; node != nil {
 			replica.Zone = node.Labels[zoneKey]

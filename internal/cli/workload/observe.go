@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/groupset"
 	"changeover.dev/changeover/internal/plan"
@@ -43,7 +42,8 @@ func (t *Target) observed() client.Object {
 }
 
 // view has no workloads where the operator could not observe the object either. Its status says why.
-func (c *Census) view(ctx context.Context, object client.Object, now time.Time) (*engine.View, error) {
+func (c *Census) view(ctx context.Context, now time.Time) (*engine.View, error) {
+	object := c.subject.observed()
 	adapter := adapters[slices.IndexFunc(adapters, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
 	view, err := engine.Observe(ctx, adapter, engine.NewDirectReader(c.reader, now), object)
 	if _, stalls := errors.AsType[*plan.Wait](err); stalls {
@@ -58,7 +58,7 @@ func (c *Census) observe(ctx context.Context, all []*corev1.Pod, now time.Time) 
 	if err := c.reader.listNodes(ctx); err != nil {
 		return err
 	}
-	view, err := c.view(ctx, c.subject.observed(), now)
+	view, err := c.view(ctx, now)
 	if err != nil {
 		return err
 	}
@@ -72,10 +72,10 @@ func (c *Census) observe(ctx context.Context, all []*corev1.Pod, now time.Time) 
 		if c.subject == c.Target {
 			c.count(&planned)
 		}
-		if !c.subject.Settings().Kind.Grouped {
-			c.addReplicas(w, false, whole, now)
-		} else if err := c.addRoles(ctx, w, whole, now); err != nil {
-			return err
+		if c.subject.Settings().Kind.Grouped {
+			c.addRoles(w, &planned, whole, now)
+		} else {
+			c.addReplicas(w, whole, now)
 		}
 	}
 	return nil
@@ -89,28 +89,19 @@ func (c *Census) count(planned *plan.Plan) {
 }
 
 // addRoles adds the replicas of a GroupSet's roles, or of the one that the command names.
-func (c *Census) addRoles(ctx context.Context, groups *engine.Workload, whole map[string]*corev1.Pod, now time.Time) error {
-	outdated := map[string]bool{}
+func (c *Census) addRoles(groups *engine.Workload, planned *plan.Plan, whole map[string]*corev1.Pod, now time.Time) {
 	for _, group := range groups.Snapshot.Replicas {
-		if !group.Terminating {
+		if !group.Terminating && !group.Empty {
 			c.Groups = append(c.Groups, group.Revision)
 		}
-		outdated[group.Name] = group.Revision != groups.Snapshot.Update && !c.subject.Settings().ByRole
 	}
-	for i := range c.subject.PodSets {
-		set := &c.subject.PodSets[i]
-		if c.subject != c.Target && set.Name != c.Name {
-			continue
-		}
-		view, err := c.view(ctx, set, now)
-		if err != nil {
-			return err
-		}
-		for _, role := range view.Workloads {
-			if c.addReplicas(role, outdated[groups.Name+"-"+set.Labels[v1alpha1.LabelGroup]], whole, now); c.subject != c.Target {
-				c.count(new(plan.Next(&role.Snapshot, now)))
-			}
+	for i, role := range groups.Roles {
+		switch {
+		case c.subject == c.Target:
+			c.addReplicas(role, whole, now)
+		case role.Name == c.Name:
+			c.addReplicas(role, whole, now)
+			c.count(&planned.Roles[i])
 		}
 	}
-	return nil
 }
