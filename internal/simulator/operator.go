@@ -103,7 +103,7 @@ func (p *process) alive() error {
 }
 
 func (p *process) enqueue(r request) {
-	if !slices.Contains(p.queue, r) {
+	if !slices.Contains(p.queue, r) && (p.Manages == nil || p.Manages(adapters[r.engine].Kind(), r.key.Name)) {
 		p.queue = append(p.queue, r)
 	}
 }

@@ -32,6 +32,8 @@ type World struct {
 
 	// Refuse returns why admission refuses a pod. It may be nil, as may the rest.
 	Refuse func(*corev1.Pod) error
+	// Manages says whether the operator looks after an object. It reads the others, whose status stays as it was loaded.
+	Manages func(kind, name string) bool
 	// Changed hears of each stored write, whoever made it.
 	Changed func(Change)
 	// Planned hears of each of the operator's plans.
