@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/alike"
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
 )
@@ -21,7 +21,7 @@ func (r *round) report(ctx context.Context, record bool) error {
 	if !record {
 		r.announceWaits(s)
 	}
-	if equality.Semantic.DeepEqual(described, r.object) {
+	if alike.Equal(described, r.object) {
 		r.pacing.caughtUp()
 		return nil
 	}
@@ -55,7 +55,7 @@ func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
 		described, s := r.describe(p.Object, p.View, []*workloadPlan{p})
 		r.measure(v1alpha1.KindPodSet, p.Name, s)
 		pacing := &r.workload(p.Name).pacing
-		if equality.Semantic.DeepEqual(described, p.Object) {
+		if alike.Equal(described, p.Object) {
 			pacing.caughtUp()
 			continue
 		}

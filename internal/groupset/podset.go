@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"gomodules.xyz/jsonpatch/v2"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/alike"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/revision"
@@ -43,7 +43,7 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 	}
 	if p != nil {
 		set.Spec.Remove = p.Spec.Remove
-		if own := p.ownRole(); equality.Semantic.DeepEqual(own.Replica, role.Replica) || own.Same(role.Replica) {
+		if own := p.ownRole(); own.Same(role.Replica) {
 			set.Spec.Template, set.Spec.Workers = p.Spec.Template, p.Spec.Workers
 		}
 	}
@@ -79,7 +79,7 @@ func (o *observation) roleRollout(name v1alpha1.RoleName) *v1alpha1.PodSetRollou
 }
 
 func (p *part) differences(wanted *v1alpha1.PodSet) (operations []jsonpatch.Operation) {
-	if !equality.Semantic.DeepEqual(p.Spec, wanted.Spec) {
+	if !alike.Equal(p.Spec, wanted.Spec) {
 		// The generation guards a count that an autoscaler has just set, and unlike the version it ignores status.
 		operations = append(operations, jsonpatch.NewOperation("test", "/metadata/generation", p.Generation), jsonpatch.NewOperation("replace", "/spec", wanted.Spec))
 	}

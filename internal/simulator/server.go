@@ -12,7 +12,6 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/alike"
 )
 
 // Actor is who makes a change.
@@ -105,8 +105,7 @@ func field(object client.Object, name string) reflect.Value {
 	return reflect.ValueOf(object).Elem().FieldByName(name)
 }
 
-// same tries the quick comparison first.
-func same(a, b any) bool { return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b) }
+func same(a, b any) bool { return alike.Equal(a, b) }
 
 // update takes the object over, and returns what is stored then. A write to the status subresource changes only status,
 // and any other write all but status.
@@ -132,7 +131,7 @@ func (w *World) update(by Actor, object client.Object, subresource string, dryRu
 		after.SetCreationTimestamp(before.GetCreationTimestamp())
 		after.SetDeletionTimestamp(before.GetDeletionTimestamp())
 		after.SetGeneration(before.GetGeneration())
-		if spec := field(after, "Spec"); spec.IsValid() && !same(spec.Interface(), field(before, "Spec").Interface()) {
+		if spec := field(after, "Spec"); spec.IsValid() && !same(spec.Addr().Interface(), field(before, "Spec").Addr().Interface()) {
 			after.SetGeneration(before.GetGeneration() + 1)
 		}
 	}
@@ -141,7 +140,7 @@ func (w *World) update(by Actor, object client.Object, subresource string, dryRu
 			return nil, err
 		}
 	}
-	if reflect.DeepEqual(before, after) {
+	if same(before, after) {
 		return before, nil
 	}
 	if !dryRun {
@@ -264,8 +263,8 @@ func Edit[T client.Object](w *World, by Actor, like T, edit func(T)) {
 		return
 	}
 	after := clone(before)
-	if edit(after); !reflect.DeepEqual(before, after) {
-		if spec := field(after, "Spec"); spec.IsValid() && !reflect.DeepEqual(spec.Addr().Interface(), field(before, "Spec").Addr().Interface()) {
+	if edit(after); !same(before, after) {
+		if spec := field(after, "Spec"); spec.IsValid() && !same(spec.Addr().Interface(), field(before, "Spec").Addr().Interface()) {
 			after.SetGeneration(before.GetGeneration() + 1)
 		}
 		w.commit(Change{Before: before, After: after, By: by})
