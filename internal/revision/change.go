@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/ptr"
+
+	"changeover.dev/changeover/internal/alike"
 )
 
 // Change is what an in-place update does to one pod. It holds only what differs between two templates,
@@ -46,7 +47,7 @@ func InPlace(from, to *corev1.PodTemplateSpec) (Change, bool) {
 	patched.Labels = to.Labels
 	for i := range patched.Spec.Containers {
 		container, wanted := &patched.Spec.Containers[i], &to.Spec.Containers[i]
-		resized := !equality.Semantic.DeepEqual(container.Resources, wanted.Resources)
+		resized := !alike.Equal(container.Resources, wanted.Resources)
 		// A pod keeps the pull policy that its first image was given.
 		if wanted.ImagePullPolicy == "" && pulledAlways(wanted.Image) && !pulledAlways(container.Image) {
 			return Change{}, false
@@ -65,7 +66,7 @@ func InPlace(from, to *corev1.PodTemplateSpec) (Change, bool) {
 		resize.Requests = overlaid(resize.Limits, resize.Requests)
 		change.Resources[container.Name] = resize
 	}
-	return change, equality.Semantic.DeepEqual(patched, to) && !change.outdatesVariables(&to.Spec)
+	return change, alike.Equal(patched, to) && !change.outdatesVariables(&to.Spec)
 }
 
 // pulledAlways reports whether an image's default pull policy is Always: its tag is latest, written or implied.
@@ -125,8 +126,8 @@ func (t *Templates) InPlaceTo(to *Templates) bool {
 // SameResources reports whether replicas of both templates ask for the same resources.
 func (t *Templates) SameResources(other *Templates) bool {
 	return t.Workers == other.Workers &&
-		equality.Semantic.DeepEqual(resourcesOf(&t.Entry), resourcesOf(&other.Entry)) &&
-		equality.Semantic.DeepEqual(resourcesOf(&t.Worker), resourcesOf(&other.Worker))
+		alike.Equal(resourcesOf(&t.Entry), resourcesOf(&other.Entry)) &&
+		alike.Equal(resourcesOf(&t.Worker), resourcesOf(&other.Worker))
 }
 
 func resourcesOf(template *corev1.PodTemplateSpec) map[string]corev1.ResourceRequirements {

@@ -4,19 +4,19 @@ package revision
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
-
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/alike"
 )
 
 // Content is what a revision covers. Its JSON form only ever gains fields.
 type Content[T any] interface {
+	Replica | Group
 	// Same reports whether two contents make the same pods.
 	Same(other T) bool
+	clone() T
 }
 
 // Replica is the content of a PodSet's revision.
@@ -64,12 +64,15 @@ func OfGroup(roles []v1alpha1.Role) Group {
 
 // Same decodes both sides with today's library, so it does not matter how either was once serialised.
 func (r Replica) Same(other Replica) bool {
-	a, errA := r.Decode()
-	b, errB := other.Decode()
-	if errors.Join(errA, errB) != nil {
-		return bytes.Equal(canonical(r), canonical(other))
+	if alike.Equal(r, other) {
+		return true
 	}
-	return equality.Semantic.DeepEqual(a, b)
+	a, errA := r.decodeShared()
+	b, errB := other.decodeShared()
+	if errors.Join(errA, errB) != nil {
+		return bytes.Equal(spell(r).data, spell(other).data)
+	}
+	return alike.Equal(a, b)
 }
 
 // Same reports whether both have the same roles, each making the same pods.
@@ -79,22 +82,23 @@ func (g Group) Same(other Group) bool {
 	})
 }
 
+func (r Replica) clone() Replica {
+	r.Template, r.Workers, r.ClaimNames = *r.Template.DeepCopy(), r.Workers.DeepCopy(), slices.Clone(r.ClaimNames)
+	return r
+}
+
+func (g Group) clone() Group {
+	g.Roles = slices.Clone(g.Roles)
+	for i := range g.Roles {
+		g.Roles[i].Replica = g.Roles[i].clone()
+	}
+	return g
+}
+
 // Role returns the role of a name, or nil.
 func (g Group) Role(name v1alpha1.RoleName) *Role {
 	if i := slices.IndexFunc(g.Roles, func(r Role) bool { return r.Name == name }); i >= 0 {
 		return &g.Roles[i]
 	}
 	return nil
-}
-
-// canonical returns JSON with sorted keys. No Kubernetes type has a say in it, so no library upgrade changes it.
-// Content comes from the API server as JSON, and so cannot fail to be encoded.
-func canonical(content any) []byte {
-	text, _ := json.Marshal(content)
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var plain any
-	_ = decoder.Decode(&plain)
-	text, _ = json.Marshal(plain)
-	return text
 }

@@ -2,10 +2,9 @@ package revision
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/memo"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -33,8 +33,9 @@ type History[T Content[T]] struct {
 // A stored one that makes the same pods wins over a new name, and last, the one in use, over the others.
 func NewHistory[T Content[T]](set string, wanted T, stored []appsv1.ControllerRevision, last string) *History[T] {
 	slices.SortFunc(stored, func(a, b appsv1.ControllerRevision) int { return cmp.Compare(a.Revision, b.Revision) })
-	h := &History[T]{Stored: stored, wanted: wanted, data: canonical(wanted)}
-	if h.Update = nameOf(set, h.data); h.Update == last {
+	spelled := spell(wanted)
+	h := &History[T]{Stored: stored, Update: set + "-" + spelled.hash, wanted: wanted, data: spelled.data}
+	if h.Update == last {
 		return h
 	}
 	names := []string{last, h.Update}
@@ -53,20 +54,22 @@ func NewHistory[T Content[T]](set string, wanted T, stored []appsv1.ControllerRe
 }
 
 // Name returns what a set with no history calls a revision.
-func Name[T Content[T]](set string, content T) string { return nameOf(set, canonical(content)) }
+func Name[T Content[T]](set string, content T) string { return set + "-" + spell(content).hash }
 
-func nameOf(set string, data []byte) string {
-	sum := sha256.Sum256(data)
-	return set + "-" + hex.EncodeToString(sum[:5])
-}
+// contents holds what has been read of stored revisions, by the type of their content.
+var contents = map[reflect.Type]*memo.Table[any]{reflect.TypeFor[Replica](): {}, reflect.TypeFor[Group](): {}}
 
 // Decode reads a stored revision.
-func Decode[T any](revision *appsv1.ControllerRevision) (T, error) {
-	var content T
-	if err := json.Unmarshal(revision.Data.Raw, &content); err != nil {
-		return content, fmt.Errorf("revision %s cannot be read: %w", revision.Name, err)
+func Decode[T Content[T]](revision *appsv1.ControllerRevision) (T, error) {
+	shared, err := contents[reflect.TypeFor[T]()].Of(revision.Data.Raw, func() (any, error) {
+		var content T
+		err := json.Unmarshal(revision.Data.Raw, &content)
+		return content, err
+	})
+	if err != nil {
+		err = fmt.Errorf("revision %s cannot be read: %w", revision.Name, err)
 	}
-	return content, nil
+	return shared.(T).clone(), err
 }
 
 func (h *History[T]) find(name string) *appsv1.ControllerRevision {
@@ -116,7 +119,7 @@ func (h *History[T]) Pending(owner metav1.OwnerReference, namespace, label strin
 			Name: h.Update, Namespace: namespace, OwnerReferences: []metav1.OwnerReference{owner},
 			Labels: map[string]string{label: owner.Name, v1alpha1.LabelManagedBy: v1alpha1.ManagedBy},
 		},
-		Data:     runtime.RawExtension{Raw: h.data},
+		Data:     runtime.RawExtension{Raw: slices.Clone(h.data)},
 		Revision: newest + 1,
 	}
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/memo"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -19,7 +20,27 @@ type Templates struct {
 
 // Decode returns the templates, or an error that names the field that cannot be read.
 func (r Replica) Decode() (*Templates, error) {
-	entry, err := r.Template.Decode()
+	t, err := r.decodeShared()
+	if err == nil {
+		t.Entry, t.Worker = *t.Entry.DeepCopy(), *t.Worker.DeepCopy()
+	}
+	return t, err
+}
+
+var podSpecs memo.Table[*corev1.PodSpec]
+
+// decodeTemplate returns a template whose parts are shared, and must not be changed.
+func decodeTemplate(template *v1alpha1.PodTemplate) (decoded corev1.PodTemplateSpec, err error) {
+	spec, err := podSpecs.Of(template.Spec.Raw, func() (*corev1.PodSpec, error) {
+		whole, err := template.Decode()
+		return new(whole.Spec), err
+	})
+	decoded.Labels, decoded.Annotations, decoded.Spec = template.Metadata.Labels, template.Metadata.Annotations, *spec
+	return decoded, err
+}
+
+func (r Replica) decodeShared() (*Templates, error) {
+	entry, err := decodeTemplate(&r.Template)
 	if err != nil {
 		return nil, fmt.Errorf("template.spec is not a pod spec: %w", err)
 	}
@@ -29,7 +50,7 @@ func (r Replica) Decode() (*Templates, error) {
 	}
 	t.Workers, t.Worker = int(r.Workers.Count), entry
 	if r.Workers.Template != nil {
-		if t.Worker, err = r.Workers.Template.Decode(); err != nil {
+		if t.Worker, err = decodeTemplate(r.Workers.Template); err != nil {
 			return nil, fmt.Errorf("workers.template.spec is not a pod spec: %w", err)
 		}
 	}
