@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,10 +9,10 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -91,69 +92,30 @@ func findCycle(ctx context.Context, r *Reader, namespace string, path []string, 
 	return nil, nil
 }
 
-func readTier(ctx context.Context, r *Reader, namespace string, p v1alpha1.Predecessor) (tier, error) {
-	read := map[string]func(context.Context, *Reader, client.ObjectKey) (tier, error){
-		v1alpha1.KindPodSet: podSetTier, v1alpha1.KindGroupSet: groupSetTier, v1alpha1.KindRolloutPolicy: policyTier,
-	}[p.Kind]
-	t, err := read(ctx, r, client.ObjectKey{Namespace: namespace, Name: p.Name})
-	if apierrors.IsNotFound(err) {
+func readTier(ctx context.Context, r *Reader, namespace string, p v1alpha1.Predecessor) (t tier, err error) {
+	read := func(kind, name string) kinds.Object {
+		object := kinds.Named(kind).New()
+		err = cmp.Or(err, r.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, object))
+		t.templateLabels = append(t.templateLabels, kinds.Of(object).TemplateLabels...)
+		return kinds.Of(object)
+	}
+	object := read(p.Kind, p.Name)
+	switch counts := object.Counts; {
+	case object.Status.ObservedGeneration != object.GetGeneration():
+		t.lagging = "its latest edit has not been acted on yet"
+	case counts.UpdatedReplicas < counts.Replicas || counts.AvailableReplicas < counts.Replicas || !meta.IsStatusConditionTrue(object.Status.Conditions, v1alpha1.ConditionReady):
+		t.lagging = fmt.Sprintf("has %d of %d replicas updated and %d available", counts.UpdatedReplicas, counts.Replicas, counts.AvailableReplicas)
+	}
+	for i := range object.Budgets {
+		for _, member := range object.Budgets[i].Members {
+			// A policy is Ready from before an edit of its workload until it has seen that edit.
+			if read(object.Target.Kind, member.Name).GetGeneration() != member.ObservedGeneration {
+				t.lagging = "the latest edit of " + member.Name + " has not been acted on yet"
+			}
+		}
+	}
+	if t.after = object.Order.After; apierrors.IsNotFound(err) {
 		return tier{lagging: err.Error()}, nil
 	}
 	return t, err
-}
-
-func lagging(object metav1.Object, status *v1alpha1.Status, counts v1alpha1.Counts) string {
-	switch {
-	case status.ObservedGeneration != object.GetGeneration():
-		return "its latest edit has not been acted on yet"
-	case counts.UpdatedReplicas < counts.Replicas || counts.AvailableReplicas < counts.Replicas || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady):
-		return fmt.Sprintf("has %d of %d replicas updated and %d available", counts.UpdatedReplicas, counts.Replicas, counts.AvailableReplicas)
-	default:
-		return ""
-	}
-}
-
-func podSetTier(ctx context.Context, r *Reader, key client.ObjectKey) (tier, error) {
-	var set v1alpha1.PodSet
-	err := r.Get(ctx, key, &set)
-	t := tier{lagging: lagging(&set, &set.Status.Status, set.Status.Counts), templateLabels: []map[string]string{set.Spec.Template.Metadata.Labels}}
-	if set.Spec.Rollout != nil {
-		t.after = set.Spec.Rollout.After
-	}
-	return t, err
-}
-
-func groupSetTier(ctx context.Context, r *Reader, key client.ObjectKey) (tier, error) {
-	var set v1alpha1.GroupSet
-	err := r.Get(ctx, key, &set)
-	t := tier{lagging: lagging(&set, &set.Status.Status, set.Status.Counts)}
-	for i := range set.Spec.Roles {
-		t.templateLabels = append(t.templateLabels, set.Spec.Roles[i].Template.Metadata.Labels)
-	}
-	return t, err
-}
-
-func policyTier(ctx context.Context, r *Reader, key client.ObjectKey) (tier, error) {
-	var policy v1alpha1.RolloutPolicy
-	if err := r.Get(ctx, key, &policy); err != nil {
-		return tier{}, err
-	}
-	t := tier{lagging: lagging(&policy, &policy.Status.Status, policy.Status.Counts)}
-	if policy.Spec.Rollout != nil {
-		t.after = policy.Spec.Rollout.After
-	}
-	for i := range policy.Status.Workloads {
-		for _, member := range policy.Status.Workloads[i].Members {
-			workload, template := NewTarget(policy.Spec.Target.Kind)
-			if err := r.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: member.Name}, workload); err != nil {
-				return t, err
-			}
-			// A policy is Ready from before an edit of its workload until it has seen that edit.
-			if workload.GetGeneration() != member.ObservedGeneration {
-				t.lagging = "the latest edit of " + member.Name + " has not been acted on yet"
-			}
-			t.templateLabels = append(t.templateLabels, template.Labels)
-		}
-	}
-	return t, nil
 }

@@ -34,6 +34,9 @@ func (o *observation) chores(planned *plan.Plan) (before, after []engine.Chore) 
 			if p.wanted == nil {
 				continue
 			}
+			if planned.Roles[p.index].Reshape {
+				p.wanted.Spec.Replicas = o.role(p.role).Replicas
+			}
 			retired := o.Snapshot.Roles[p.index].Retired && planned.Roles[p.index].Budget.Wanted == 0 && !g.replica.Empty && !g.replica.Terminating
 			if (unwanted || retired) && !slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !o.Lens.Abandoned(pod) }) {
 				upkeep = append(upkeep, o.discard(p))

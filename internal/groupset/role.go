@@ -52,7 +52,9 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 		for _, other := range spec.StartAfter {
 			planned.StartAfter = append(planned.StartAfter, string(other))
 		}
-		g.replica.Reshaping = g.replica.Reshaping || o.byRole && spec.Replicas != nil && *spec.Replicas != *p.wanted.Spec.Replicas
+		if o.byRole && spec.Replicas != nil && *spec.Replicas != *p.wanted.Spec.Replicas {
+			planned.NextCount = new(int(*spec.Replicas))
+		}
 	}
 	if reached := pods.Reached(p.PodSet); reached != nil && !g.replica.Terminating {
 		planned.Reached = new(int(*reached))
@@ -128,7 +130,7 @@ func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 	switch {
 	case reshaped && !o.byRole && g.revision != o.Snapshot.Update && (p == nil || p.told.Whole && p.Annotations[v1alpha1.AnnotationGroupRevision] != g.revision):
 		return int32(shape)
-	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole && !slices.Contains(o.Snapshot.Memory.Turns, g.ordinal)):
+	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole):
 	case role != nil && role.Replicas != nil:
 		return *role.Replicas
 	case p == nil && (role == nil || g.ordinal >= o.Snapshot.Wanted):

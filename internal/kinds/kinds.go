@@ -60,9 +60,12 @@ func (k *Kind) Unit() string {
 	return "replica"
 }
 
+// NameOf is the kind of a typed object, whose own field for that is often empty.
+func NameOf(object client.Object) string { return reflect.TypeOf(object).Elem().Name() }
+
 // Of reads a typed object. One of another kind has no facts, and refuses every edit.
 func Of(object client.Object) Object {
-	name := reflect.TypeOf(object).Elem().Name()
+	name := NameOf(object)
 	kind := Named(name)
 	if kind == nil {
 		return Object{Object: object, Kind: &Kind{GroupVersionKind: schema.GroupVersionKind{Kind: name}}, Editor: refusals{object}}

@@ -2,7 +2,6 @@ package kinds
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -103,7 +102,7 @@ func (o Object) RolesNamed(name string) ([]v1alpha1.Role, error) {
 
 // nameOf is the form that kubectl prints and takes.
 func nameOf(object client.Object) string {
-	return strings.ToLower(reflect.TypeOf(object).Elem().Name()) + "/" + object.GetName()
+	return strings.ToLower(NameOf(object)) + "/" + object.GetName()
 }
 
 func labelled(key, value string) *metav1.LabelSelector {

@@ -16,7 +16,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
-	"changeover.dev/changeover/internal/policy"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 // cacheOptions keeps only our own Services, claims and revisions, and of other people's objects only what is read.
@@ -58,7 +58,7 @@ func trim(object any) (any, error) {
 
 func trimWorkload(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) {
 	maps.DeleteFunc(meta.Annotations, func(key, _ string) bool {
-		return key != policy.DeploymentRevision && !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
+		return key != kinds.DeploymentRevision && !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
 	})
 	*template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}}
 }

@@ -45,7 +45,7 @@ func (l *layout) findOutdated() {
 // returning reports whether an outdated replica is bringing a pinned slot back, and is to be given the time.
 // To take it for broken would hand the slot of every lost replica to the rollout.
 func (l *layout) returning(r *replica) bool {
-	if r.slot == nil || r.slot.pin == "" || r.CrashLooping || r.Ready && r.health != failed {
+	if r.slot == nil || r.slot.pin == "" || r.CrashLooping || r.InPlace.Phase != NotInPlace || r.Ready && r.health != failed {
 		return false
 	}
 	madeSince := !r.Created.Before(l.memory.Began.Truncate(time.Second))

@@ -63,7 +63,7 @@ func situationOf(snapshot *Snapshot, seen []Replica, now time.Time) *situation {
 			s.empty = with(s.empty, r.Ordinal, r.Replica)
 			continue
 		}
-		r.health, r.updated, r.cleared, r.holds = s.healthOf(r.Replica), r.Revision == s.Update, r.Eviction.Cleared, s.holdsCapacity(r.Replica)
+		r.health, r.updated, r.cleared, r.holds = s.healthOf(r.Replica), r.Revision == s.Update, r.Eviction.Cleared || r.partCleared, s.holdsCapacity(r.Replica)
 		if s.replicas = append(s.replicas, r); r.isMarked() {
 			s.marked = append(s.marked, r)
 		}

@@ -124,7 +124,7 @@ func (a *admission) reviewClearance(d *drain) {
 	case r.up() && a.stranded(r):
 		a.revoked = append(a.revoked, r)
 		a.waitFor(r, a.refuse(c, EvictionRefused, "PDB %s allows no eviction, so the clearance of %s is taken back", r.Eviction.BarredBy, r.Name))
-	case r.up() && (!d.asked || d.obstacle != "" && a.Drain.Hold || a.leftWithout(c) < c.floor):
+	case r.up() && (!d.asked || d.obstacle != "" && a.Drain.Hold || a.leftWithout(c) < c.floor || a.groupIsNeeded()):
 		a.revoked = append(a.revoked, r)
 		a.waitFor(r, a.refuse(c, BudgetSpent, "the clearance of %s is taken back: %d of %d available%s", r.Name, a.available, a.budget.Wanted, a.culprit()))
 	default:

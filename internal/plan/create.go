@@ -43,7 +43,8 @@ func (w *work) claim(name string, forDrain bool) bool {
 // createAt reports whether the replica has been given its place. An empty group that is set up for the revision needs no step.
 func (w *work) createAt(ordinal int, revision string, forDrain bool) bool {
 	name := w.nameOf(ordinal)
-	if revision == w.Update && w.set.template != nil || w.wouldStarve(ordinal, revision) || !w.claim(name, forDrain) {
+	untried := revision == w.Update && revision != w.memory.Current && w.set.template != nil
+	if untried || w.wouldStarve(ordinal, revision) || !w.claim(name, forDrain) {
 		return false
 	}
 	if group := w.empty[ordinal]; group != nil && group.Revision == revision && !group.Incomplete {

@@ -44,7 +44,7 @@ func (w *work) conclude(roles []*work) Plan {
 		w.out.Record = true
 		w.reached(w.now.Add(time.Millisecond))
 	}
-	w.out.Budget, w.out.Tally = w.budget, w.tally
+	w.out.Budget, w.out.Tally, w.out.Reshape = w.budget, w.tally, w.reshapes()
 	return *w.out
 }
 

@@ -18,6 +18,7 @@ func sumUp(group *Replica, roles []*situation, control Control) {
 	wasReady := false
 	for _, role := range roles {
 		var ready []time.Time
+		staying := role.count(func(r *replica) bool { return r.live() && r.Ready && !r.cleared })
 		for _, r := range role.replicas {
 			if r.live() && r.Ready {
 				ready = append(ready, r.Since)
@@ -31,7 +32,7 @@ func sumUp(group *Replica, roles []*situation, control Control) {
 		}
 		if len(ready) >= role.Wanted {
 			slices.SortFunc(ready, time.Time.Compare)
-			group.Since = later(group.Since, ready[role.Wanted-1])
+			group.Since, group.partCleared = later(group.Since, ready[role.Wanted-1]), group.partCleared || staying < role.Wanted
 			continue
 		}
 		group.Ready = false
@@ -51,7 +52,7 @@ func sumUp(group *Replica, roles []*situation, control Control) {
 	if group.Ready {
 		return
 	}
-	if group.Since = (time.Time{}); len(troubles) > 0 {
+	if group.Since, group.partCleared = (time.Time{}), false; len(troubles) > 0 {
 		group.Since = slices.MinFunc(troubles, time.Time.Compare)
 	}
 	if group.servingParts == 0 {

@@ -96,7 +96,7 @@ func (a *admission) successors(c change) []string {
 			ranks[0] = append(ranks[0], r.Name)
 		}
 	}
-	if c.cause == forUpdate && c.cause != forDrain && len(ranks[0]) > 0 {
+	if c.cause == forUpdate && len(ranks[0]) > 0 {
 		return ranks[0]
 	}
 	return slices.Concat(ranks[:]...)

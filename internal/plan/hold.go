@@ -7,8 +7,8 @@ type hold struct {
 	Wait
 	// passes says that it ends by itself. Such a hold lets broken replicas through, since they need not wait for another workload.
 	passes bool
-	// forTurn marks the hold on a group that has no turn, and quiet one that the set's own status accounts for.
-	forTurn, quiet bool
+	// quiet says that the set's own status accounts for it.
+	quiet bool
 }
 
 // findHolds returns the holds in force, the one to report first.

@@ -37,7 +37,11 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		return s.occupant == nil && !s.protected && filled > l.budget.Wanted
 	})
 	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
+	known := len(slots)
 	slots, added := l.addVacancies(slots, p, unknown)
+	if p.overtaken {
+		added = known
+	}
 
 	// The partition gets only the places that updated replicas leave, so raising it downgrades nothing.
 	room := min(p.partition, l.budget.Wanted-l.count(func(r *replica) bool { return counts(r) && r.updated && !hasSlot[r] })) -

@@ -39,6 +39,8 @@ type Plan struct {
 	Roles []Plan
 	// Unwanted lists the ordinals of empty groups that no slot needs.
 	Unwanted []int
+	// Reshape says that a role is to be given its NextCount.
+	Reshape bool
 }
 
 // Action is what a step does.

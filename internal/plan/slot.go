@@ -36,7 +36,8 @@ type pinning struct {
 	// all is true under a hold, and while the wanted revision has yet to be trusted with the place of a lost replica.
 	all, onHold bool
 	// begins says that pins are needed from this plan on, so that replicas on their way out have none yet.
-	begins bool
+	// overtaken says that a rollout had their slots already, and that only a partition takes those back.
+	begins, overtaken bool
 	// fallback is the revision of a slot that is found empty as the wanted revision changes, and otherwise "".
 	fallback string
 }
@@ -53,6 +54,7 @@ func (l *layout) pinning() (p pinning) {
 	p.partition, p.onHold = l.partition(l.budget.Wanted), len(l.holds) > 0
 	p.all, p.begins = p.onHold || l.creates() && !trusted, p.onHold && l.Memory.Spare == nil
 	if last := l.Memory.Update; last != l.Update && last != "" {
+		p.overtaken = last != l.Memory.Current && !p.onHold
 		if p.begins, p.fallback = true, l.memory.Current; availableOn(last) {
 			p.fallback = last
 		}
@@ -120,6 +122,7 @@ func (l *layout) stableSlots(p pinning) []slot {
 			s.pin, s.protected = pins[0].Revision, pins[0].Protected
 		case r.live():
 			s.pin = l.pinFor(r, p, within)
+		case p.overtaken && !within:
 		case r != nil && (r.updated || l.sound(r)):
 			if p.begins || within {
 				s.pin = l.pinFor(r, p, within)

@@ -84,6 +84,8 @@ type Role struct {
 	StartAfter []string
 	// Reached is the count that it last had available since its group was started, or nil.
 	Reached *int
+	// NextCount is the count that it takes in its group's turn, or nil.
+	NextCount *int
 	// Retired says that it has left the spec, Unstarted that its group has yet to complete it, and Starved that a quota refuses its pods.
 	Retired, Unstarted, Starved bool
 }
@@ -123,12 +125,11 @@ type Replica struct {
 	Starved bool
 
 	// Empty groups have no pods, and need a place in the footprint before their roles make any.
-	// Reshaping groups have a role whose count changes in their turn.
-	Empty, Reshaping bool
+	Empty bool
 	// servingParts counts a group's Ready replicas. The planner takes a group's health from its roles.
 	servingParts int
-	// growing says that a group lacks only the replicas of a scale-out.
-	growing bool
+	// growing says that a group lacks only the replicas of a scale-out, and partCleared that it is whole only until an eviction.
+	growing, partCleared bool
 
 	InPlace  InPlace
 	Eviction Eviction

@@ -32,7 +32,7 @@ func (l *layout) assignTurns() {
 }
 
 func (l *layout) needsTurn(group *replica) bool {
-	return group.Reshaping || slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 })
+	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 || role.role.NextCount != nil })
 }
 
 // busy reports whether a change that the budget has paid for is under way in one of a group's roles.
@@ -45,7 +45,7 @@ func (l *layout) busy(group *replica) bool {
 // shortensGroup reports whether a change to a role's replica takes from its group what the set's budget still counts on.
 func (a *admission) shortensGroup(c change) bool {
 	return a.group != nil && !a.group.charged && c.up() && a.available-1 < a.budget.Wanted && a.budget.Wanted > 0 &&
-		(a.group.available() || a.group.health == degraded && !a.set.busy(a.group))
+		(a.group.Ready && !a.group.cleared || a.group.health == degraded && !a.set.busy(a.group))
 }
 
 // groupGuard makes a change within a role pay from the budget of groups too.
@@ -64,7 +64,18 @@ func groupGuard(a *admission, c change) *Wait {
 		c.Name, a.group.Name, set.available, set.budget.Wanted, floor, set.culprit())
 }
 
+// groupIsNeeded reports whether other groups have failed since a role's replica was cleared at its group's cost.
+func (a *admission) groupIsNeeded() bool {
+	return a.group.paid() && a.set.leftWithout(change{replica: a.group}) < a.set.budget.drainFloor()
+}
+
+// reshapes reports whether a role takes its new count now. From 2 replicas of 4 GPUs to 4 of 2 it grows
+// after its update, and the other way round it shrinks before, so that it never needs more than 8.
+func (l *layout) reshapes() bool {
+	return l.role != nil && l.role.NextCount != nil && l.set.hasTurn(l.role.Group) && len(l.set.holds) == 0 && (*l.role.NextCount < l.Wanted || l.outdated == 0)
+}
+
 // waitsForTurn is the hold on the roles of a group that has no turn.
 func (l *layout) waitsForTurn() hold {
-	return hold{Wait: Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.Memory.Turns))}, forTurn: true}
+	return hold{Wait: Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.Memory.Turns))}}
 }

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
@@ -35,7 +36,7 @@ func Gates(ctx context.Context, cache, direct client.Reader, pod *pods.Pod) bool
 	if policy == nil {
 		return false
 	}
-	return policy.Spec.CountsTerminating() || kindOf(workload) == v1alpha1.KindReplicaSet && policy.Spec.Drain != nil && surging(ctx, direct, workload)
+	return policy.Spec.CountsTerminating() || kinds.NameOf(workload) == v1alpha1.KindReplicaSet && policy.Spec.Drain != nil && surging(ctx, direct, workload)
 }
 
 // surging asks the API server before it says no, since the planner may be ahead of the cache.

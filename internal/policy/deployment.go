@@ -14,13 +14,11 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
 )
-
-// DeploymentRevision is the annotation by which a Deployment numbers its ReplicaSets.
-const DeploymentRevision = "deployment.kubernetes.io/revision"
 
 func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deployment) error {
 	w := o.begin(d.Name, plan.Detaching, false, v1alpha1.Member{Name: d.Name, ObservedGeneration: d.Status.ObservedGeneration})
@@ -75,7 +73,7 @@ func (o *observation) replicaSetsOf(ctx context.Context, d *appsv1.Deployment) (
 	var sets appsv1.ReplicaSetList
 	err = o.reader.List(ctx, &sets, engine.Query{Namespace: d.Namespace, Selector: selector, Owners: []types.UID{d.UID}})
 	number := func(set *appsv1.ReplicaSet) int {
-		n, _ := strconv.Atoi(set.Annotations[DeploymentRevision])
+		n, _ := strconv.Atoi(set.Annotations[kinds.DeploymentRevision])
 		return n
 	}
 	slices.SortFunc(sets.Items, func(a, b appsv1.ReplicaSet) int { return number(&a) - number(&b) })

@@ -17,6 +17,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -76,7 +77,7 @@ func (o *observation) targets(ctx context.Context) ([]client.Object, error) {
 	if target.Selector != nil {
 		return o.selected(ctx)
 	}
-	workload, _ := engine.NewTarget(target.Kind)
+	workload := kinds.Named(target.Kind).New()
 	err := o.reader.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: target.Name}, workload)
 	switch {
 	case apierrors.IsNotFound(err):
@@ -98,9 +99,7 @@ func (o *observation) selected(ctx context.Context) ([]client.Object, error) {
 		o.stall(plan.InvalidSpec, "spec.target.selector is not valid: %v", err)
 		return nil, nil
 	}
-	list := map[string]client.ObjectList{
-		v1alpha1.KindDeployment: &appsv1.DeploymentList{}, v1alpha1.KindStatefulSet: &appsv1.StatefulSetList{}, v1alpha1.KindReplicaSet: &appsv1.ReplicaSetList{},
-	}[kind]
+	list := kinds.Named(kind).NewList()
 	if err := o.reader.List(ctx, list, engine.Query{Namespace: o.Namespace, Selector: selector}); err != nil {
 		return nil, err
 	}
@@ -138,7 +137,7 @@ func (o *observation) withoutConflicts(ctx context.Context, targets []client.Obj
 			return false
 		}
 		o.stall(plan.TargetConflict, "policies %s and %s both name %s %s, and only the older one, %s, governs it; delete or narrow one",
-			all[0].Name, all[1].Name, kindOf(workload), workload.GetName(), all[0].Name)
+			all[0].Name, all[1].Name, kinds.NameOf(workload), workload.GetName(), all[0].Name)
 		return all[0].Name != o.Name
 	}), nil
 }

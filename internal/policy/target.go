@@ -12,28 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/pods"
 )
-
-// kindOf is empty for what no policy can govern.
-func kindOf(workload client.Object) string {
-	switch workload.(type) {
-	case *appsv1.Deployment:
-		return v1alpha1.KindDeployment
-	case *appsv1.StatefulSet:
-		return v1alpha1.KindStatefulSet
-	case *appsv1.ReplicaSet:
-		return v1alpha1.KindReplicaSet
-	default:
-		return ""
-	}
-}
 
 // deploymentOf returns the name of the Deployment that controls a ReplicaSet, or "".
 func deploymentOf(workload client.Object) string {
 	owner := metav1.GetControllerOfNoCopy(workload)
-	if owner == nil || kindOf(workload) != v1alpha1.KindReplicaSet ||
+	if owner == nil || kinds.NameOf(workload) != v1alpha1.KindReplicaSet ||
 		owner.Kind != v1alpha1.KindDeployment || owner.APIVersion != appsv1.SchemeGroupVersion.String() {
 		return ""
 	}
@@ -42,7 +28,7 @@ func deploymentOf(workload client.Object) string {
 
 func names(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 	target := &policy.Spec.Target
-	if target.Kind != kindOf(workload) {
+	if target.Kind != kinds.NameOf(workload) {
 		return false
 	}
 	if target.Selector == nil {
@@ -58,7 +44,7 @@ func Targets(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
 }
 
 func lists(policy *v1alpha1.RolloutPolicy, workload client.Object) bool {
-	return policy.Spec.Target.Kind == kindOf(workload) && slices.ContainsFunc(policy.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool {
+	return policy.Spec.Target.Kind == kinds.NameOf(workload) && slices.ContainsFunc(policy.Status.Workloads, func(w v1alpha1.WorkloadStatus) bool {
 		return slices.ContainsFunc(w.Members, func(m v1alpha1.Member) bool { return m.Name == workload.GetName() })
 	})
 }
@@ -120,8 +106,7 @@ func workloadOf(ctx context.Context, reader client.Reader, pod *pods.Pod) (clien
 }
 
 func ownedByApps(pod *pods.Pod) bool {
-	return pod.Owner.APIVersion == appsv1.SchemeGroupVersion.String() &&
-		slices.Contains([]string{v1alpha1.KindDeployment, v1alpha1.KindStatefulSet, v1alpha1.KindReplicaSet}, pod.Owner.Kind)
+	return pod.Owner.APIVersion == appsv1.SchemeGroupVersion.String() && slices.Contains(kinds.Governable, pod.Owner.Kind)
 }
 
 // topOf returns a ReplicaSet's Deployment, and any other workload itself.
@@ -133,7 +118,7 @@ func topOf(ctx context.Context, reader client.Reader, workload client.Object) (c
 }
 
 func get(ctx context.Context, reader client.Reader, kind, namespace, name string) (client.Object, error) {
-	workload, _ := engine.NewTarget(kind)
+	workload := kinds.Named(kind).New()
 	if err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, workload, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -9,6 +10,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -29,7 +31,7 @@ func (Adapter) Concerned(ctx context.Context, cache client.Reader, changed metav
 	case *v1alpha1.RolloutPolicy:
 		concerns = func(p *v1alpha1.RolloutPolicy) bool { return mayConflict(p, changed) }
 	case client.Object:
-		if kindOf(changed) == "" {
+		if !slices.Contains(kinds.Governable, kinds.NameOf(changed)) {
 			return nil
 		}
 		top, _ := topOf(ctx, cache, changed)

@@ -86,6 +86,7 @@ func (t *trial) obey(c command) {
 	case "lose-status", "garble-memory":
 		t.spoilStatus(c.verb == "lose-status")
 	case "lose-revision":
+		t.revisionLost = true
 		for _, revision := range All[*appsv1.ControllerRevision](t.Server) {
 			if bytes.Contains(revision.Data.Raw, []byte(`"`+c.subject()+`"`)) {
 				t.Delete(User, revision)

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"changeover.dev/changeover/internal/policy"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/undo"
 )
 
@@ -135,7 +135,7 @@ func (all shares) roll(newest *share, wanted, unavailable, surge int32) {
 }
 
 func numberOf(set *appsv1.ReplicaSet) int {
-	n, _ := strconv.Atoi(set.Annotations[policy.DeploymentRevision])
+	n, _ := strconv.Atoi(set.Annotations[kinds.DeploymentRevision])
 	return n
 }
 
@@ -158,7 +158,7 @@ func (c *controllers) findNewest(d *appsv1.Deployment) string {
 		}
 		if i < len(sets)-1 {
 			Edit(c.World, Kubernetes, set, func(set *appsv1.ReplicaSet) {
-				metav1.SetMetaDataAnnotation(&set.ObjectMeta, policy.DeploymentRevision, next)
+				metav1.SetMetaDataAnnotation(&set.ObjectMeta, kinds.DeploymentRevision, next)
 			})
 		}
 		return set.Name
@@ -171,7 +171,7 @@ func (c *controllers) findNewest(d *appsv1.Deployment) string {
 		ObjectMeta: childOf(d, d.Name+"-"+hash, d.Spec.Template.Labels, map[string]string{hashLabel: hash}),
 		Spec:       appsv1.ReplicaSetSpec{Replicas: new(int32(0)), Template: *d.Spec.Template.DeepCopy()},
 	}
-	set.Annotations, set.Spec.Template.Labels = map[string]string{policy.DeploymentRevision: next}, set.Labels
+	set.Annotations, set.Spec.Template.Labels = map[string]string{kinds.DeploymentRevision: next}, set.Labels
 	set.Spec.Selector = &metav1.LabelSelector{MatchLabels: set.Labels}
 	_ = c.create(Kubernetes, set, false) // one of that name is of this template
 	return set.Name

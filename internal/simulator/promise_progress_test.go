@@ -42,7 +42,7 @@ func (t *trial) witnessWrite() {
 	}
 }
 
-// endless ends the run even where the promise is not enforced.
+// endless ends the run also before the witness has begun to watch.
 func (t *trial) endless(format string, args ...any) {
 	t.watching = true
 	t.fail("busy loop", format, args...)
@@ -58,7 +58,7 @@ func (t *trial) witnessProgress(top *level) {
 	}
 	var lapses []lapse
 	if t.Up() && !t.shaken() && len(t.Unseen()) == 0 {
-		lapses = slices.Concat(t.silences(), t.idleSlots(top), t.heldByTheLost(top))
+		lapses = slices.Concat(t.silences(), t.idleSlots(top), t.heldByTheLost(top), t.unhealed(top))
 	}
 	for i := range lapses {
 		l := &lapses[i]
@@ -125,6 +125,20 @@ func (t *trial) heldByTheLost(top *level) (lapses []lapse) {
 		if g.roles != nil && g.needed() && len(g.pods) > 0 && !slices.ContainsFunc(g.leaves(), inTheWay) {
 			// Restarts back off for up to five minutes.
 			lapses = append(lapses, lapse{promise: "lost node", subject: g.name, text: "waits for pods on an unreachable node", patience: 6 * time.Minute})
+		}
+	}
+	return lapses
+}
+
+// unhealed finds places that stay empty although their pods could be made. No hold and no other role's trouble excuses that.
+func (t *trial) unhealed(top *level) (lapses []lapse) {
+	if !t.ours() || t.quota > 0 || t.forgetful || t.revisionLost {
+		return nil
+	}
+	for _, l := range top.withRoles() {
+		running := l.group == nil && !t.grouped() || l.group != nil && l.group.live && l.group.needed() && t.had[l.name] >= l.wanted && l.role.present
+		if running && len(l.replicas) < l.wanted && !is(l.role.image, "rejected") {
+			lapses = append(lapses, lapse{promise: "healing", subject: l.name, text: "lacks a replica that could be made", patience: 15 * time.Second})
 		}
 	}
 	return lapses

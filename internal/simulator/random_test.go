@@ -22,7 +22,7 @@ var (
 )
 
 // mix has each kind once, and those twice more where groups, partitions, pauses and drains meet.
-var mix = slices.Concat(kinds, []string{"Groups", "Roles", "Groups", "Roles"})
+var mix = slices.Concat(kindNames, []string{"Groups", "Roles", "Groups", "Roles"})
 
 type outcome struct {
 	err            error

@@ -67,10 +67,10 @@ type hook struct {
 	continues            bool
 }
 
-var kinds = []string{"PodSet", "StablePodSet", "StatefulSet", "Deployment", "ReplicaSet", "Groups", "Roles"}
+var kindNames = []string{"PodSet", "StablePodSet", "StatefulSet", "Deployment", "ReplicaSet", "Groups", "Roles"}
 
 func defaults(kind string) settings {
-	if !slices.Contains(kinds, kind) {
+	if !slices.Contains(kindNames, kind) {
 		panic(fmt.Errorf("%w: no kind %q", errScript, kind))
 	}
 	s := settings{

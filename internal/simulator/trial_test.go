@@ -46,7 +46,7 @@ func promiseOf(err error) string {
 }
 
 func (t *trial) fail(promise, format string, args ...any) {
-	if t.broken == nil && t.watching && enforced(promise, t.kind) {
+	if t.broken == nil && t.watching {
 		t.broken = &breach{t.now.Sub(t.began), promise, fmt.Sprintf(format, args...)}
 		t.Halt()
 	}
