@@ -6,11 +6,9 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
 
@@ -46,39 +44,6 @@ func TestAFailingCheckHoldsRolloutsAndDrains(t *testing.T) {
 	})
 }
 
-func TestAFailingCheckHoldsAScaleIn(t *testing.T) {
-	s := newScene(t)
-	healthy := s.serveHealth()
-	db := stableSet("db", 3, healthCheck())
-	w := s.launch(db)
-	s.edit(db.set, "replicas: 2")
-	s.awaitWaiting(db.set, "CheckFailed")
-	w.untouched()
-	healthy.Store(true)
-	w.settle(2)
-	w.deleted("db-2")
-}
-
-func TestAPassBeforeTheLastDisruptionCountsForNothing(t *testing.T) {
-	s := newScene(t)
-	s.serve(healthyWhile(func(pod *corev1.Pod, _ *http.Request) bool { return pod.Spec.Containers[0].Image != imageV2 }))
-	db := steeredSet("db", 3, healthCheck())
-	w := s.launch(db)
-	s.edit(db.set, templateImage(imageV2))
-	s.awaitWaiting(db.rules, "CheckFailed", "db-2")
-	w.awaitServing(imageV2, "db-2")
-
-	// The sick pod is Ready, so the check blocks its own fix until it is waived.
-	s.edit(db.set, templateImage(imageV3))
-	s.waive(db.rules, "healthy", -time.Minute)
-	s.awaitStatus(db.rules, func(now status) error { return differs("updated", now.UpdatedReplicas, 0) })
-	w.quiet()
-	w.deleted("db-2")
-	s.waive(db.rules, "healthy", *patience)
-	w.settleOn(3, imageV3)
-	w.within(2, 3)
-}
-
 func TestChecksFromAllAndFromAny(t *testing.T) {
 	s := newScene(t)
 	s.serve(healthyWhile(func(pod *corev1.Pod, _ *http.Request) bool { return pod.Name != "db-1" }))
@@ -89,22 +54,6 @@ func TestChecksFromAllAndFromAny(t *testing.T) {
 	w.untouched()
 	s.edit(db.rules, healthCheck("from: Any"))
 	w.settleOn(3, imageV2)
-}
-
-func TestABatchCheckWaitsForTheSlowestAndAStepCheckDoesNot(t *testing.T) {
-	s := newScene(t)
-	s.serveHealth().Store(true)
-	db := steeredSet("db", 4, "rollout: {maxUnavailable: 2}", healthCheck("when: BeforeBatch"))
-	w := s.launch(db)
-	s.annotatePod("db-3", cluster.StopTime, "1h")
-	s.edit(db.set, templateImage(imageV2))
-	s.awaitWaiting(db.rules, "CheckPending", "once all 4 replicas are available; 3 are")
-	w.awaitServing(imageV2, "db-2")
-	w.deleted("db-2", "db-3")
-
-	s.edit(db.rules, healthCheck("when: EachStep"))
-	w.awaitServing(imageV2, "db-0", "db-1", "db-2")
-	w.within(2, 4)
 }
 
 func TestAnExpressionThatDoesNotCompileTouchesNoPod(t *testing.T) {

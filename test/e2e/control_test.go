@@ -75,10 +75,6 @@ func hasImage(image string) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool { return pod.Spec.Containers[0].Image == image }
 }
 
-func servesImage(image string) func(*corev1.Pod) bool {
-	return func(pod *corev1.Pod) bool { return hasImage(image)(pod) && witness.Serving(pod) }
-}
-
 func isOtherThan(old *corev1.Pod) func(*corev1.Pod) bool {
 	return func(pod *corev1.Pod) bool { return pod.UID != old.UID }
 }

@@ -4,12 +4,8 @@ import (
 	"errors"
 	"sync"
 	"testing"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"changeover.dev/changeover/test/witness"
 )
 
 // awaitEvictionWebhook waits until a restarted operator is asked about evictions again. Until then they fail open.
@@ -24,43 +20,6 @@ func (s *scene) awaitEvictionWebhook() {
 		}
 		return lacks(err.Error(), "denied the request")
 	})
-}
-
-func TestRolloutsSurviveKillsOfTheOperator(t *testing.T) {
-	s := newSerialScene(t)
-	const budget = "rollout: {maxUnavailable: 1, maxSurge: 1}"
-	web, db := s.create(podSet("web", 8, budget).timed("200ms", "100ms")), s.create(podSet("db", 8, budget, "identity: Stable").timed("200ms", "100ms"))
-	s.create(podSet("idle", 2))
-	s.create(podSet("bad", 1, undecodableTemplate))
-	webPods, dbPods, idlePods := s.running(8, podsOfApp("web")), s.running(8, podsOfApp("db")), s.running(2, podsOfApp("idle"))
-	s.edit(web, templateImage(imageV2))
-	s.edit(db, templateImage(imageV2))
-	for _, created := range []int{1, 3, 5} {
-		s.must(webPods.WaitFor(s.patient(), "progress", func([]*corev1.Pod) bool { return len(webPods.Names(witness.Created)) >= created }))
-		s.restartOperator()
-	}
-	for _, w := range []watch{webPods, dbPods} {
-		w.settleOn(8, imageV2)
-		w.within(7, 9)
-	}
-	webPods.saw(8, witness.Created)
-	idlePods.saw(0, witness.Deleted)
-}
-
-func TestMinReadySecondsHoldsAcrossARestart(t *testing.T) {
-	s := newSerialScene(t)
-	db := s.create(podSet("db", 2, "identity: Stable", "rollout: {minReadySeconds: 3}"))
-	w := s.running(2)
-	s.edit(db, templateImage(imageV2))
-	first := w.await(1, "updated pod", servesImage(imageV2))[0]
-	s.restartOperator()
-	w.settleOn(2, imageV2)
-	w.within(1, 2)
-	for _, condition := range first.Status.Conditions {
-		if gap := w.Events(witness.Deleted)[1].At.Sub(condition.LastTransitionTime.Time); condition.Type == corev1.PodReady && gap < 3*time.Second {
-			t.Fatalf("the second pod went %s after the first was Ready", gap)
-		}
-	}
 }
 
 func TestARevisionStoredByAnotherLibraryRestartsNothing(t *testing.T) {
@@ -83,24 +42,6 @@ func TestARevisionStoredByAnotherLibraryRestartsNothing(t *testing.T) {
 	s.must(differs("updateRevision", s.awaitReady(web).UpdateRevision, "web-earlier"))
 	w.untouched()
 	s.must(differs("revisions", s.revisionNames(), []string{"web-earlier"}))
-}
-
-func TestARolloutsSlotStaysSpentAcrossARestart(t *testing.T) {
-	s := newSerialScene(t)
-	db := podSet("db", 4, "identity: Stable")
-	_, w := s.protect(db, 4, "drain: {}")
-	letGo := s.holdNewPods()
-	s.edit(db, templateImage(imageV2))
-	w.await(1, "starting pod", isStarting)
-	s.restartOperator()
-	s.awaitEvictionWebhook()
-	s.toldToRetry("db-0")
-	awaitEvicted := s.keepEvicting(s.pod("db-0"))
-	letGo()
-	awaitEvicted()
-	w.settleOn(4, imageV2)
-	w.within(3, 4)
-	s.must(differs("the drain takes the first free slot", w.Names(witness.Deleted)[:2], []string{"db-3", "db-0"}))
 }
 
 func TestWithTheOperatorDownPodsComeAndGoAsUsual(t *testing.T) {

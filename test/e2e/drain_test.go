@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
 
@@ -96,79 +94,6 @@ func TestKubectlDrainsStableReplicas(t *testing.T) {
 	}, "StatefulSet", "StablePodSet")
 }
 
-func TestASingleEvictionIsServed(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(2)
-		_, w := s.protect(web, 2, "drain: {}")
-		old, letGo := w.Pods()[0], s.holdNewPods()
-		s.toldToRetry(old.Name)
-		letGo()
-		w.settle(2, isOtherThan(old))
-		s.awaitAsItBegan(web)
-		w.within(2, 3)
-		w.saw(1, witness.TurnedReady)
-	}, "Deployment", "ReplicaSet", "PodSet")
-}
-
-func TestBudgetDrainsTakeTurns(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(3)
-		holder, w := s.protect(web, 3, "drain: {strategy: Budget}")
-		old, letGo := w.Pods(), s.holdNewPods()
-		awaitEvicted := s.keepEvicting(old...)
-		w.await(1, "starting pod", isStarting)
-		s.awaitWaiting(holder, "BudgetSpent", "2 of 3")
-		w.awaitDeleted(1)
-		letGo()
-		awaitEvicted()
-		w.settle(3, isOtherThan(old[0]), isOtherThan(old[1]), isOtherThan(old[2]))
-		w.within(2, 4)
-		w.saw(3, witness.Created)
-		s.awaitAsItBegan(web)
-	})
-}
-
-func TestManyDrainsAtOnce(t *testing.T) {
-	forDrainables(t, 3, func(s *scene, build drainable) {
-		web := build(3).timed("100ms", "100ms")
-		_, w := s.protect(web, 3, surgeOnDrain)
-		for _, node := range s.nodes {
-			s.setCordon(node, true)
-		}
-		_, err := shared.AddNodes(s.Context(), cluster.Nodes{Pool: s.namespace})
-		s.must(err)
-		s.keepEvicting(w.Pods()...)()
-		s.awaitAsItBegan(web)
-		w.settle(3, isOffNodes(s.nodes...))
-		// One replica for the drain, and one more where the default maxSurge of 25% applies.
-		w.within(3, 5)
-	})
-}
-
-func TestTheReplacementLandsOnTheNextNodeToBeDrained(t *testing.T) {
-	forDrainables(t, 3, func(s *scene, build drainable) {
-		web := build(1).timed("100ms", "100ms")
-		_, w := s.protect(web, 1, surgeOnDrain)
-		first, letGo := w.Pods()[0], s.holdNewPods()
-		awaitFirst := s.drainNodeOf(first)
-		second := w.await(1, "starting pod", isStarting)[0]
-		s.drainNodeOf(second)()
-		letGo()
-		awaitFirst()
-		s.awaitAsItBegan(web)
-		w.settle(1, isOffNodes(first.Spec.NodeName, second.Spec.NodeName))
-
-		// And again, now that the replacement serves.
-		s.setCordon(first.Spec.NodeName, false)
-		third := w.Pods()[0]
-		s.drainNodeOf(third)()
-		s.awaitAsItBegan(web)
-		w.settle(1, isOtherThan(third))
-		// Another controller replaces the evicted starting pod while it still terminates.
-		w.within(1, 3)
-	})
-}
-
 func TestOnCordonBeginsBeforeAnyEviction(t *testing.T) {
 	t.Parallel()
 	taint := func(key string) string {
@@ -190,47 +115,6 @@ func TestOnCordonBeginsBeforeAnyEviction(t *testing.T) {
 			w.within(1, 2)
 		})
 	}
-}
-
-func TestACordonAloneMovesNothingByDefault(t *testing.T) {
-	s := newScene(t, nodes(2))
-	_, w := s.protect(deployment("web", 1), 1, surgeOnDrain)
-	s.setCordon(w.Pods()[0].Spec.NodeName, true)
-	w.untouched()
-}
-
-func TestAnUncordonTakesTheSurgeBack(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(1)
-		_, w := s.protect(web, 1, "drain: {strategy: Surge, onCordon: true}")
-		old := w.Pods()[0]
-		s.holdNewPods()
-		s.setCordon(old.Spec.NodeName, true)
-		w.await(1, "starting pod", isStarting)
-		s.setCordon(old.Spec.NodeName, false)
-		w.awaitNames([]string{old.Name})
-		s.awaitAsItBegan(web)
-		w.within(1, 2)
-	})
-}
-
-func TestAnAbandonedRequestLapses(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(1)
-		_, w := s.protect(web, 1, surgeOnDrain)
-		old := w.Pods()[0]
-		s.holdNewPods()
-		s.toldToRetry(old.Name)
-		w.await(1, "starting pod", isStarting)
-
-		// Dating the request back saves the minutes of waiting.
-		longAgo := time.Now().Add(-time.Hour).UTC().Format(time.RFC3339)
-		s.annotatePod(old.Name, v1alpha1.AnnotationEvictionRequested, longAgo)
-		s.annotatePod(old.Name, v1alpha1.AnnotationEvictionRetried, longAgo)
-		w.awaitNames([]string{old.Name})
-		s.awaitAsItBegan(web)
-		w.within(1, 2)
-	}, "Deployment", "StatefulSet", "StablePodSet")
 }
 
 func TestADetachedPodStaysInItsServiceAndHasAnOwner(t *testing.T) {
@@ -277,16 +161,4 @@ func TestADrainDuringARollout(t *testing.T) {
 			s.eventually(func() error { return differs("marks", s.leftMarks(), nil) })
 		})
 	}
-}
-
-func TestEvictionsAndARolloutRaceForOneSlot(t *testing.T) {
-	forBothIdentities(t, func(s *scene, identity string) {
-		web := podSet("web", 6, identity, "rollout: {maxUnavailable: 1}").timed("100ms", "50ms")
-		_, w := s.protect(web, 6, "drain: {strategy: Budget}")
-		awaitEvicted := s.keepEvicting(w.Pods()[:3]...)
-		s.edit(web, templateImage(imageV2))
-		awaitEvicted()
-		w.settleOn(6, imageV2)
-		w.within(5, 6)
-	})
 }

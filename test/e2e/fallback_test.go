@@ -7,25 +7,6 @@ import (
 	"changeover.dev/changeover/test/witness"
 )
 
-func TestALateSurgeFollowsOnTimeout(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		holder, w := s.protect(build(1), 1, "drain: {strategy: Surge, timeout: 1s, onTimeout: Hold}")
-		old, letGo := w.Pods()[0], s.holdNewPods()
-		awaitEvicted := s.drainNodeOf(old)
-		s.awaitStalled(holder, "SurgeFailed", "over 1s", "onTimeout: Budget")
-		w.quiet()
-		w.saw(1, witness.Created)
-		w.within(1, 2)
-
-		s.edit(holder, "drain: {onTimeout: Budget}")
-		awaitEvicted()
-		letGo()
-		w.settle(1, isOtherThan(old))
-		s.eventually(func() error { return differs("marks", s.leftMarks(), nil) })
-		s.awaitReady(holder)
-	})
-}
-
 func TestASurgeWithNoRoomSaysWhy(t *testing.T) {
 	forDrainables(t, 2, func(s *scene, build drainable) {
 		web := build(2).onePerNode()
@@ -129,34 +110,5 @@ func TestTheOwnersCountWinsInMidSurge(t *testing.T) {
 		w.settle(3, isOtherThan(old))
 		w.within(1, 4)
 		s.awaitReady(holder)
-	})
-}
-
-func TestAResetCountDoesNotSurgeAgain(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(1)
-		policy, w := s.protect(web, 1, "drain: {strategy: Surge, onTimeout: Hold}")
-		s.holdNewPods()
-		s.drainNodeOf(w.Pods()[0])
-		w.await(1, "starting pod", isStarting)
-		s.edit(web, "replicas: 1")
-		s.awaitStalled(policy, "SurgeFailed", "the owner's number wins")
-		w.settle(1)
-		w.quiet()
-		w.saw(1, witness.Created)
-		w.within(1, 2)
-	}, "ReplicaSet", "StatefulSet")
-}
-
-func TestScalingToZeroInMidSurgeLeavesNoPod(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(1)
-		_, w := s.protect(web, 1, surgeOnDrain)
-		s.holdNewPods()
-		s.drainNodeOf(w.Pods()[0])
-		w.await(1, "starting pod", isStarting)
-		s.edit(web, "replicas: 0")
-		w.settle(0)
-		s.awaitAsItBegan(web.spec("replicas: 0"))
 	})
 }

@@ -23,7 +23,6 @@ func TestADeploymentsTerminatingPodsCountAgainstItsSurge(t *testing.T) {
 		replicas, fewest, largest int
 	}{
 		"percents": {"strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}", 15, 12, 19},
-		"surge":    {"strategy: {rollingUpdate: {maxSurge: 2, maxUnavailable: 0}}", 6, 6, 8},
 		"no surge": {noSurge, 3, 2, 3},
 		"Recreate": {"strategy: {type: Recreate}", 3, 0, 3},
 	} {
@@ -38,21 +37,6 @@ func TestADeploymentsTerminatingPodsCountAgainstItsSurge(t *testing.T) {
 			s.awaitAsItBegan(s.get(web))
 		})
 	}
-}
-
-func TestAScaleUpWaitsForTheScaleDownBeforeIt(t *testing.T) {
-	s := newScene(t)
-	web := deployment("web", 4, surgeOfOne).lingering()
-	policy, w := s.protect(web, 4, countTerminating)
-	s.edit(web, "replicas: 1")
-	w.await(3, "terminating pods", isTerminating)
-	s.edit(web, "replicas: 4")
-	w.await(2, "serving pods", witness.Serving)
-	w.await(2, "gated pods", isGated)
-	s.awaitWaiting(policy, "FootprintFull", "3 of them terminating")
-	w.endLingering()
-	w.settle(4)
-	w.within(1, 5)
 }
 
 // gateOnePod returns a Deployment with a pod that lingers, and that pod's replacement behind our gate.

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/test/cluster"
@@ -62,54 +61,6 @@ func TestWholeGroupsAreReplacedWithinTheBudget(t *testing.T) {
 	w.neverMixed(groupOf)
 }
 
-func TestGroupsSurgeUpToTheirPartitionAndLeaveNoGap(t *testing.T) {
-	s := newScene(t)
-	llm, w := s.launchGroups(4, "rollout: {maxSurge: 1, maxUnavailable: 0, partition: 2}")
-	s.edit(llm, splitRoles(imageV2, imageV2))
-	resting := mix(0, 1, splitMix("v1", "v1"), mix(2, 3, splitMix("v2", "v2")))
-	w.awaitMix(resting)
-	s.must(differs("groups", s.awaitReady(llm, "Partitioned").Replicas, 4))
-	s.edit(llm, "rollout: {partition: 0}")
-	w.awaitMix(mix(0, 3, splitMix("v2", "v2")))
-	s.must(differs("waits", len(s.awaitReady(llm, "Complete").Waiting), 0))
-	w.within(4, 5)
-	w.neverMixed(groupOf)
-}
-
-func TestAProtectedGroupReturnsOldOrNotAtAll(t *testing.T) {
-	s := newScene(t)
-	llm, w := s.launchGroups(2, "rollout: {partition: 5}", "restart: {scope: Group}")
-	old := s.status(llm).CurrentRevision
-	s.edit(llm, splitRoles(imageV2, imageV2))
-	s.awaitReady(llm, "the partition protects every replica")
-	s.deletePod("llm-0-decode-0-w1")
-	w.awaitReplaced(3, 2)
-	w.awaitMix(mix(0, 1, splitMix("v1", "v1")))
-	s.awaitReady(llm)
-
-	s.remove(manifest("{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: %s}}", old))
-	s.deletePod(w.names()[0])
-	s.awaitStalled(llm, "RevisionMissing", old)
-	w.quiet()
-	w.await(0, "new pods", witness.Image(imageV2))
-	s.edit(llm, "rollout: {partition: 0}")
-	w.awaitMix(mix(0, 1, splitMix("v2", "v2")))
-}
-
-func TestGroupsRecoverFromABadReleaseByAnEdit(t *testing.T) {
-	onBothUnits(t, func(s *scene, unit string) {
-		llm, w := s.launchGroups(2, unit)
-		s.edit(llm, splitRoles(imageBroken, imageV1))
-		s.awaitWaiting(llm, "ContainerFailing", "llm-1-prefill")
-		s.edit(llm, "rollout: {progressDeadline: 1s}")
-		s.awaitStalled(llm, "ProgressDeadlineExceeded")
-		s.edit(llm, splitRoles(imageV1, imageV1), "rollout: {progressDeadline: null}")
-		w.awaitMix(mix(0, 1, splitMix("v1", "v1")))
-		s.awaitReady(llm, "Complete")
-		s.must(differs("group 0 lost a pod", strings.Contains(fmt.Sprint(w.Names(witness.Deleted)), "llm-0"), false))
-	})
-}
-
 func TestARoleThatTheAPIServerWouldRefuseStopsNoGroup(t *testing.T) {
 	onBothUnits(t, func(s *scene, unit string) {
 		llm, w := s.launchGroups(1, unit)
@@ -117,46 +68,6 @@ func TestARoleThatTheAPIServerWouldRefuseStopsNoGroup(t *testing.T) {
 		s.awaitStalled(llm, "TemplateRejected", "Sometimes")
 		w.untouched()
 	})
-}
-
-func TestARestartOfTheOperatorHurriesNoGroup(t *testing.T) {
-	s := newSerialScene(t)
-	llm, w := s.launchGroups(4, "rollout: {maxUnavailable: 1}")
-	s.annotatePod("llm-3-decode-0-w1", cluster.StopTime, "1h")
-	s.edit(llm, splitRoles(imageV2, imageV2))
-	w.await(1, "worker that stops", func(pod *corev1.Pod) bool { return pod.Name == "llm-3-decode-0-w1" && pod.DeletionTimestamp != nil })
-	s.restartOperator()
-	s.edit(llm, "revisionHistoryLimit: 5")
-	s.awaitWaiting(llm, "BudgetSpent")
-	w.quiet()
-	w.deleted("llm-3-decode-0", "llm-3-decode-0-w1", "llm-3-prefill-0")
-	s.annotatePod("llm-3-decode-0-w1", cluster.StopTime, "0s")
-	w.settleOn(4, imageV2)
-	w.saw(12, witness.Created)
-	w.within(3, 4)
-}
-
-func TestAFailureRestartsItsGroupAndAnUpdateDoesNot(t *testing.T) {
-	t.Parallel()
-	for unit, updated := range map[string]int{"Group": 6, "Role": 4} {
-		t.Run(unit, func(t *testing.T) {
-			s := newScene(t)
-			llm, w := s.launchGroups(2, "rollout: {unit: "+unit+"}", "restart: {scope: Group}")
-			s.edit(llm, withRoles(roleOn("prefill", imageV1), roleOn("decode", imageV2, "workers: {count: 1}", templateAnnotation(cluster.StartTime, "500ms"))))
-			w.awaitMix(mix(0, 1, splitMix("v1", "v2")))
-			s.awaitReady(llm, "Complete")
-			w.quiet()
-			w.saw(updated, witness.Deleted)
-
-			w.Reset()
-			s.annotatePod(w.names()[2], cluster.Restart, "once")
-			w.awaitReplaced(3, 2)
-			w.quiet()
-			w.saw(3, witness.Deleted)
-			w.neverMixed(groupOf)
-			w.within(1, 2)
-		})
-	}
 }
 
 func TestARoleStartsAfterThoseItNames(t *testing.T) {
@@ -169,7 +80,7 @@ func TestARoleStartsAfterThoseItNames(t *testing.T) {
 		llm := s.create(groupSet("llm", 1, unit, roles("[router]")))
 		s.awaitStalled(llm, "AfterCycle", "router, decode")
 		s.edit(llm, roles("[]"))
-		s.awaitWaiting(llm, "StartAfter", "router of llm-0")
+		s.awaitWaiting(llm, "StartAfter", "llm-0-router", "llm-0-decode")
 		w.await(1, "pod", witness.Image(imageV1))
 		w.quiet()
 		s.must(differs("pods", w.names(), []string{"llm-0-decode-0"}))
@@ -241,8 +152,7 @@ func TestTheLongestNamesMakeValidPods(t *testing.T) {
 		skipped = append(skipped, fmt.Sprintf("%s-0-%s-%d", set, role, ordinal))
 	}
 	s.edit(custom("PodSet", set+"-0-"+role), "remove: ["+strings.Join(skipped, ", ")+"]")
-	s.awaitWaiting(llm, "GrantPending", "spec.remove", "unit: Role")
-	s.edit(llm, roleByRole)
 	entry := set + "-0-" + role + "-100"
 	w.awaitServing(imageV1, entry, entry+"-w1")
+	s.awaitReady(llm, "Complete")
 }

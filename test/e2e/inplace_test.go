@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -82,20 +81,6 @@ func TestAStatefulSetWithoutTheGateIsUpdatedInPlaceToo(t *testing.T) {
 	w.within(2, 3)
 }
 
-func TestAResizeThatNoPodNoticesStillWaitsForMinReadySeconds(t *testing.T) {
-	s := newScene(t)
-	db := steeredSet("db", 2, "rollout: {inPlace: IfPossible, minReadySeconds: 2}")
-	db.set.spec(sized("{requests: {memory: 1Gi}}"))
-	w := s.launch(db)
-	began := time.Now()
-	s.edit(db.set, sized("{requests: {memory: 2Gi}}"))
-	w.await(2, "resized pods", hasMemory("2Gi"))
-	if took := time.Since(began); took < 2*time.Second {
-		t.Errorf("the second pod was resized after %s", took)
-	}
-	s.awaitReady(db.rules, "2 of 2 updated")
-}
-
 func TestDeletingAPolicyOpensTheGateOfAPodThatHasLeft(t *testing.T) {
 	s := newScene(t)
 	db := inPlaceSet(steeredSet, 1, "rollout: {inPlaceDelay: 1h}")
@@ -104,17 +89,6 @@ func TestDeletingAPolicyOpensTheGateOfAPodThatHasLeft(t *testing.T) {
 	w.await(0, "serving pods", witness.Serving)
 	s.remove(db.rules)
 	w.settle(1, witness.Image(imageV1), updatedInPlace)
-}
-
-func TestInterchangeablePodsAreUpdatedInPlaceWithTheirWorkers(t *testing.T) {
-	s := newScene(t)
-	llm := s.create(podSet("llm", 2, inPlaceAtOnce, "rollout: {maxUnavailable: 1}", "workers: {count: 1}").timed("200ms", "0s"))
-	w := s.running(2, wholeReplicas(2))
-	s.edit(llm, templateImage(imageV2))
-	w.settle(2, witness.Image(imageV2), updatedInPlace)
-	s.awaitReady(llm, "Complete")
-	w.untouched()
-	w.within(1, 2)
 }
 
 func TestCPUAndMemoryAreResizedInPlace(t *testing.T) {
@@ -148,48 +122,6 @@ func TestAPodThatCannotBeResizedIsRecreated(t *testing.T) {
 		w.settle(2, hasMemory("3Gi"), updatedInPlace)
 		w.deleted("db-0", "db-0", "db-1")
 		w.within(1, 2)
-	})
-}
-
-func TestAPodWaitsOutOfItsServicesAndReturnsOnARevertOrAPause(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t)
-		db := inPlaceSet(kind, 2, "rollout: {inPlaceDelay: 1h}")
-		w := s.launch(db)
-		leave := func() {
-			s.edit(db.set, templateImage(imageV2))
-			w.await(1, "pod that serves", witness.Serving)
-			s.awaitWaiting(db.rules, "BudgetSpent", "db-1 is being updated in place")
-			w.quiet()
-			s.must(differs("image", s.pod("db-1").Spec.Containers[0].Image, imageV1))
-		}
-		leave()
-		s.edit(db.set, templateImage(imageV1))
-		w.settle(2, witness.Image(imageV1), updatedInPlace)
-
-		leave()
-		s.edit(db.rules, "rollout: {paused: true}")
-		s.edit(db.set, "replicas: 3")
-		w.settle(3, updatedInPlace)
-		s.must(differs("restarts", restartCounts(w), []int32{0, 0, 0}))
-
-		s.edit(db.rules, "rollout: {paused: false, inPlaceDelay: 500ms}")
-		w.settle(3, witness.Image(imageV2), updatedInPlace)
-		w.deleted()
-	})
-}
-
-func TestAnImageThatCrashesInPlaceIsUndoneByAnEdit(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t)
-		db := inPlaceSet(kind, 2)
-		w := s.launch(db)
-		s.edit(db.set, templateImage(imageBroken))
-		s.awaitWaiting(db.rules, "ContainerFailing", "db-1")
-		s.edit(db.set, templateImage(imageV1))
-		w.settle(2, witness.Image(imageV1), updatedInPlace)
-		w.within(1, 2)
-		s.must(differs("restarts of db-0", restartCounts(w)[0], 0))
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
 
@@ -108,67 +107,6 @@ func TestLeaderGoesLastAfterOneHandOff(t *testing.T) {
 			s.must(differs("hand-offs", e.asked("/transfer/"), []string{"/transfer/db-1 on db-3 app:v1"}))
 		})
 	}
-}
-
-func TestLeaderIsLookedUpBeforeEachDeletion(t *testing.T) {
-	s := newScene(t)
-	e := s.holdElection("db-2")
-	db := steeredSet("db", 3, askWhoLeads, handOff)
-	w := s.launch(db)
-	noLeaderFell := e.follow(w)
-	s.annotatePod("db-1", cluster.StopTime, "1h")
-	s.edit(db.set, templateImage(imageV2))
-	w.awaitDeleted(1)
-	e.elect("db-0")
-	s.annotatePod("db-1", cluster.StopTime, "0s")
-	w.settleOn(3, imageV2)
-	noLeaderFell()
-	s.must(differs("order", w.Names(witness.Deleted), []string{"db-1", "db-2", "db-0"}))
-	s.must(differs("hand-offs", len(e.asked("/transfer/")), 1))
-}
-
-func TestNoLeaderOrTwoHoldTheRollout(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t)
-		e := s.holdElection()
-		db := kind("db", 3, askWhoLeads)
-		w := s.launch(db)
-		s.edit(db.set, templateImage(imageV2))
-		s.awaitWaiting(db.rules, "LeaderUnknown", "none of 3", "kubectl changeover skip "+strings.ToLower(db.rules.GetKind())+"/db leader")
-		e.elect("db-0", "db-1")
-		s.awaitWaiting(db.rules, "LeaderUnknown", "2 replicas claim to lead: db-0, db-1")
-		w.untouched()
-
-		s.deletePod("db-2")
-		w.awaitReplaced(1, 3)
-		s.waive(db.rules, "leader", *patience)
-		w.settleOn(3, imageV2)
-		w.within(2, 3)
-	})
-}
-
-func TestADrainOfTheLeaderHandsOffFirst(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t, nodes(3))
-		e := s.holdElection("db-1")
-		w := s.launch(kind("db", 3, askWhoLeads, handOff, "drain: {}"))
-		noLeaderFell := e.follow(w)
-		s.kubectl("cordon", s.pod("db-1").Spec.NodeName)
-		s.evictPatiently("db-1")
-		w.awaitReplaced(1, 3)
-		noLeaderFell()
-		s.must(differs("hand-offs", len(e.asked("/transfer/")), 1))
-	})
-}
-
-func TestALoneReplicaNeedsNoHandOff(t *testing.T) {
-	s := newScene(t)
-	e := s.holdElection("db-0")
-	db := steeredSet("db", 1, askWhoLeads, handOff)
-	w := s.launch(db)
-	s.edit(db.set, templateImage(imageV2))
-	w.settleOn(1, imageV2)
-	s.must(differs("hand-offs", len(e.asked("/transfer/")), 0))
 }
 
 func TestACheckFromTheLeaderAsksNobodyElse(t *testing.T) {

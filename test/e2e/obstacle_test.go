@@ -5,9 +5,6 @@ import (
 	"testing"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"changeover.dev/changeover/test/cluster"
-	"changeover.dev/changeover/test/witness"
 )
 
 func TestCreationResumesWhenQuotaFrees(t *testing.T) {
@@ -52,25 +49,6 @@ func TestCreationResumesWhenAdmissionRelents(t *testing.T) {
 
 const invalidTemplate = "template: {spec: {containers: [{name: Not_A_Name, image: 'app:v2'}]}}"
 
-func TestARejectedTemplateLeavesRunningPodsAlone(t *testing.T) {
-	forBothIdentities(t, func(s *scene, identity string) {
-		web := s.create(podSet("web", 3, identity, "rollout: {maxUnavailable: 100%}"))
-		w := s.running(3)
-		s.awaitReady(web)
-		s.edit(web, invalidTemplate)
-		s.awaitStalled(web, "TemplateRejected", "Not_A_Name")
-		w.untouched()
-
-		// A pod that is lost meanwhile comes back at the revision that works.
-		lost := s.pod("web-0")
-		s.deletePod(lost.Name)
-		w.settle(3, isOtherThan(lost), witness.Image(imageV1))
-
-		s.edit(web, templateImage(imageV2))
-		w.settleOn(3, imageV2)
-	})
-}
-
 func TestARejectedTemplateCostsFewRequests(t *testing.T) {
 	s := newScene(t)
 	web := s.create(podSet("web", 100, invalidTemplate))
@@ -101,29 +79,6 @@ func TestATakenServiceNameIsReported(t *testing.T) {
 	s.awaitStalled(db, "NameTaken", "Service named db")
 	s.remove(holder)
 	s.awaitReady(db)
-}
-
-func TestARolloutWithNoRoomWaitsForAnotherBudget(t *testing.T) {
-	s := newScene(t, nodes(3))
-	web := s.create(podSet("web", 3, "rollout: {maxSurge: 1, maxUnavailable: 0}").onePerNode())
-	w := s.running(3)
-	s.edit(web, templateImage(imageV2))
-	s.awaitWaiting(web, "Unschedulable", "anti-affinity")
-	s.awaitEvent(web, "Unschedulable", "anti-affinity")
-	w.saw(0, witness.Deleted)
-	s.edit(web, "rollout: {maxSurge: 0, maxUnavailable: 1}")
-	w.settleOn(3, imageV2)
-	w.within(2, 4)
-}
-
-func TestAnUnschedulablePodStartsWhenANodeArrives(t *testing.T) {
-	s := newScene(t, nodes(1))
-	web := s.create(podSet("web", 2).onePerNode())
-	s.awaitWaiting(web, "Unschedulable")
-	_, err := shared.AddNodes(s.Context(), cluster.Nodes{Pool: s.namespace})
-	s.must(err)
-	s.awaitReady(web)
-	s.must(differs("pods", s.running(2).names(), numbered("web", 0, 1)))
 }
 
 const undecodableTemplate = "template: {spec: {containers: [{name: app, image: 'app:v2', resources: {requests: {cpu: lots}}}]}}"

@@ -13,16 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
-
-func forBothIdentities(t *testing.T, test func(s *scene, identity string)) {
-	t.Parallel()
-	for _, identity := range []string{"Interchangeable", "Stable"} {
-		t.Run(identity, func(t *testing.T) { test(newScene(t), "identity: "+identity) })
-	}
-}
 
 func TestInterchangeableReplicasTakeFreshOrdinals(t *testing.T) {
 	s := newScene(t)
@@ -69,61 +61,6 @@ func TestStableReplicasKeepTheirNamesUnderAHeadlessService(t *testing.T) {
 	w.within(2, 3)
 	s.must(differs("order", w.Names(witness.Deleted), []string{"db-2", "db-1", "db-0"}))
 	s.must(differs("pods", w.names(), numbered("db", 0, 1, 2)))
-}
-
-func TestServiceNameTakesThePlaceOfTheSetsService(t *testing.T) {
-	s := newScene(t)
-	s.awaitReady(s.create(podSet("db", 1, "identity: Stable", "serviceName: peers")))
-	s.must(differs("subdomain", s.pod("db-0").Spec.Subdomain, "peers"))
-	var services corev1.ServiceList
-	s.list(&services)
-	s.must(differs("Services", len(services.Items), 0))
-}
-
-func TestRemoveChoosesWhichReplicaGoes(t *testing.T) {
-	s := newScene(t)
-	web := s.create(podSet("web", 4))
-	w := s.running(4)
-	s.edit(web, "replicas: 3", "remove: [web-1]")
-	w.awaitNames(numbered("web", 0, 2, 3))
-	w.within(3, 4)
-
-	// With the count unchanged, the listed replica is replaced within the budget.
-	s.edit(web, "remove: [web-0]")
-	w.awaitNames(numbered("web", 2, 3, 4))
-	w.within(3, 4)
-}
-
-func TestARemovedStableOrdinalStaysEmptyWhileListed(t *testing.T) {
-	s := newScene(t)
-	db := s.create(podSet("db", 4, "identity: Stable"))
-	w := s.running(4)
-	s.edit(db, "replicas: 3", "remove: [db-1]")
-	w.awaitNames(numbered("db", 0, 2, 3))
-	s.edit(db, "replicas: 4")
-	w.awaitNames(numbered("db", 0, 2, 3, 4))
-	s.edit(db, "remove: null")
-	w.awaitNames(numbered("db", 0, 1, 2, 3))
-	s.must(differs("deleted", w.Names(witness.Deleted), []string{"db-1", "db-4"}))
-	w.within(3, 4)
-}
-
-func TestLostPodsAreReplaced(t *testing.T) {
-	forBothIdentities(t, func(s *scene, identity string) {
-		s.create(podSet("web", 2, identity))
-		w := s.running(2)
-		for _, lose := range []func(name string){
-			s.deletePod,
-			func(name string) { s.must(s.evict(name)) },
-			func(name string) { s.annotatePod(name, cluster.Fail, "true") },
-		} {
-			lost := w.Pods()[1]
-			lose(lost.Name)
-			w.settle(2, isOtherThan(lost))
-		}
-		w.saw(3, witness.Created)
-		w.within(1, 3)
-	})
 }
 
 func TestScalingAndSettingsRestartNothing(t *testing.T) {

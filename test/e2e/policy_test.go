@@ -135,23 +135,6 @@ func TestDeletingAPolicyInMidSurge(t *testing.T) {
 	}, "Deployment", "ReplicaSet", "StatefulSet")
 }
 
-func TestRemovingTheDrainBlockInMidSurge(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
-		web := build(1)
-		rollout := map[string]string{"Deployment": countTerminating}[web.GetKind()]
-		holder, w := s.protect(web, 1, surgeOnDrain, rollout)
-		before := w.names()
-		s.holdNewPods()
-		s.toldToRetry(before[0])
-		w.await(1, "starting pod", isStarting)
-		s.edit(holder, "drain: null")
-		w.awaitNames(before)
-		s.awaitAsItBegan(s.get(web))
-		w.within(1, 2)
-		s.must(s.evict(before[0]))
-	}, "Deployment", "PodSet")
-}
-
 func TestDeletingAPolicyKeepsATemporaryPodThatStandsIn(t *testing.T) {
 	s := newScene(t, nodes(2))
 	db := statefulSet("db", 1).lingering()

@@ -167,12 +167,6 @@ func (s *scene) startOperator() {
 	}
 }
 
-func (s *scene) restartOperator() {
-	s.Helper()
-	s.killOperator()
-	s.startOperator()
-}
-
 // dump logs what explains a failure. The test's own context has ended by then.
 func (s *scene) dump() {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)

@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
 
@@ -53,14 +52,6 @@ func (s *scene) launch(db stateful, options ...witness.Options) watch {
 	return w
 }
 
-// turnUnready first lets the pod run for a while: timestamps in whole seconds could not show that it was ever Ready.
-func (s *scene) turnUnready(name string) {
-	s.Helper()
-	time.Sleep(time.Until(s.pod(name).Status.StartTime.Add(2100 * time.Millisecond)))
-	s.annotatePod(name, cluster.Unready, "true")
-	s.eventually(func() error { return differs(name+" is Ready", witness.Ready(s.pod(name)), false) })
-}
-
 // evictPatiently repeats a refused eviction, as a drainer does.
 func (s *scene) evictPatiently(name string) {
 	s.Helper()
@@ -76,14 +67,6 @@ func (s *scene) evictionWaits(name string, words ...string) {
 			s.Fatalf("the eviction of %s: got %v, want 429", name, err)
 		}
 		return lacks(err.Error(), words...)
-	})
-}
-
-// awaitWebhook waits until evictions reach the operator, as a dry run's admission cannot show.
-func (s *scene) awaitWebhook(o object) {
-	s.Helper()
-	s.awaitStatus(o, func(now status) error {
-		return differs("the webhook is pending", lacksNote(now.Waiting, "WebhookPending", nil) == nil, false)
 	})
 }
 

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"testing"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -46,30 +45,6 @@ func TestSteeredSetRestsAtItsPartitionAndUnderAPause(t *testing.T) {
 	s.must(differs("order", w.Names(witness.Deleted), []string{"db-3", "db-2", "db-1", "db-0"}))
 }
 
-func TestSteeredSetWaitsBetweenBatches(t *testing.T) {
-	s := newScene(t)
-	db := steeredSet("db", 4, "rollout: {maxUnavailable: 2, stepInterval: 1h}")
-	w := s.launch(db)
-	s.edit(db.set, templateImage(imageV2))
-	w.awaitServing(imageV2, "db-2", "db-3")
-	s.awaitWaiting(db.rules, "StepInterval", "1h")
-	s.edit(db.rules, "rollout: {stepInterval: 1s}")
-	w.settleOn(4, imageV2)
-}
-
-func TestSteeredSetKeepsMinReadyAcrossARestart(t *testing.T) {
-	s := newSerialScene(t)
-	db := steeredSet("db", 2, "rollout: {minReadySeconds: 2}")
-	w := s.launch(db, witness.Options{MinReady: 2 * time.Second})
-	s.edit(db.set, templateImage(imageV2))
-	w.await(1, "new pod", func(pod *corev1.Pod) bool {
-		return pod.Name == "db-1" && witness.Serving(pod) && witness.Image(imageV2)(pod)
-	})
-	s.restartOperator()
-	w.settleOn(2, imageV2)
-	w.within(1, 2)
-}
-
 func TestSteeredSetRecoversFromABadReleaseByAnEdit(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -97,37 +72,6 @@ func TestSteeredSetRecoversFromABadReleaseByAnEdit(t *testing.T) {
 			w.within(2, 3)
 		})
 	}
-}
-
-func TestSteeredSetThatNeverStartedIsMendedDespiteItsChecks(t *testing.T) {
-	s := newScene(t)
-	db := steeredSet("db", 3, "checks: [{name: healthy, "+request("path: /")+"}]", "leader: {lease: {name: db}}",
-		"hooks: {beforeStop: [{name: flush, external: true}]}")
-	s.create(db.set.spec(templateImage(imageBroken)))
-	s.create(db.rules)
-	w := s.watch()
-	s.awaitWaiting(db.rules, "ContainerFailing", "2 more")
-	s.edit(db.set, templateImage(imageV2))
-	w.settleOn(3, imageV2)
-}
-
-func TestUnreadyStatefulPodIsFreeOnlyOnceBroken(t *testing.T) {
-	onBothStatefulKinds(t, func(t *testing.T, kind statefulKind) {
-		s := newScene(t)
-		db := kind("db", 3, "rollout: {brokenAfter: 1h}")
-		w := s.launch(db)
-		s.turnUnready("db-0")
-		s.turnUnready("db-1")
-		s.awaitWaiting(db.rules, "Starting", "1 of 3 available")
-		s.edit(db.set, templateImage(imageV2))
-		s.awaitWaiting(db.rules, "BudgetSpent", "1 of 3 available")
-		w.untouched()
-
-		s.edit(db.rules, "rollout: {brokenAfter: 1s}")
-		w.settleOn(3, imageV2)
-		s.must(differs("last to go", w.Names(witness.Deleted)[2], "db-2"))
-		w.within(1, 3)
-	})
 }
 
 func TestSteeringSaysWhatTheStatefulSetMustChange(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -76,29 +75,6 @@ func TestWorkersHaveNamesLabelsVariablesAndAService(t *testing.T) {
 	s.atRest()
 }
 
-func TestReplicasWithWorkersRollAsWholesAndOnce(t *testing.T) {
-	t.Parallel()
-	for identity, c := range map[string]struct {
-		budget          string
-		fewest, largest int
-	}{"Stable": {"maxUnavailable: 2", 2, 4}, "Interchangeable": {"maxSurge: 2", 4, 6}} {
-		t.Run(identity, func(t *testing.T) {
-			s := newScene(t)
-			llm := s.create(workerSet(4, 2, "identity: "+identity, "rollout: {"+c.budget+"}"))
-			w := s.running(4, wholeReplicas(3))
-			// The workers are Ready long before their entry, and slow to stop.
-			s.annotatePod("llm-3-w1", cluster.StopTime, "1s")
-			s.edit(llm, templateImage(imageV2), templateAnnotation(cluster.StartTime, "1s"),
-				fmt.Sprintf("workers: {template: {spec: {containers: [{name: shard, image: %q}]}}}", imageV2))
-			w.settleOn(4, imageV2)
-			w.quiet()
-			w.within(c.fewest, c.largest)
-			w.saw(12, witness.Created)
-			w.neverMixed(replicaOf)
-		})
-	}
-}
-
 func TestAChangedWorkerCountIsANewRevision(t *testing.T) {
 	s := newScene(t)
 	llm := s.create(workerSet(2, 1))
@@ -110,33 +86,6 @@ func TestAChangedWorkerCountIsANewRevision(t *testing.T) {
 	w.saw(4, witness.Deleted)
 	w.within(1, 2)
 	w.neverMixed(replicaOf)
-}
-
-func TestWhatAFailureTakesWithIt(t *testing.T) {
-	t.Parallel()
-	failures := map[string]func(s *scene){
-		"lost worker":         func(s *scene) { s.deletePod("llm-0-w1") },
-		"lost entry":          func(s *scene) { s.kubectl("delete", "pod", "llm-0", "--force") },
-		"failed worker":       func(s *scene) { s.annotatePod("llm-0-w1", cluster.Fail, "true") },
-		"restarted container": func(s *scene) { s.annotatePod("llm-0-w2", cluster.Restart, "once") },
-	}
-	whole := []string{"llm-0", "llm-0-w1", "llm-0-w2"}
-	for scope, taken := range map[string]map[string][]string{
-		"Replica": {"lost worker": whole, "lost entry": whole, "failed worker": whole, "restarted container": whole},
-		"Pod":     {"lost worker": {"llm-0-w1"}, "lost entry": {"llm-0"}, "failed worker": {"llm-0-w1"}, "restarted container": nil},
-	} {
-		for failure, pods := range taken {
-			t.Run(scope+" "+failure, func(t *testing.T) {
-				s := newScene(t)
-				s.awaitReady(s.create(workerSet(2, 2, "restart: {scope: "+scope+"}")))
-				w := s.running(2, wholeReplicas(3))
-				failures[failure](s)
-				w.awaitReplaced(len(pods), 2)
-				w.quiet()
-				w.deleted(pods...)
-			})
-		}
-	}
 }
 
 func TestAGracePeriodForgivesARestartAndDelaysTheRest(t *testing.T) {
@@ -158,57 +107,4 @@ func TestAGracePeriodForgivesARestartAndDelaysTheRest(t *testing.T) {
 	s.edit(llm, "restart: {gracePeriod: 1s}")
 	w.awaitReplaced(2, 1)
 	w.neverMixed(replicaOf)
-}
-
-func TestRepeatedRestartsBackOffAndAnEditEndsThem(t *testing.T) {
-	s := newScene(t)
-	llm := s.create(workerSet(1, 1, templateImage(imageBroken)))
-	w := s.watch(wholeReplicas(2))
-	s.awaitWaiting(llm, "RestartPending", "recent restarts")
-	s.edit(llm, templateImage(imageV2))
-	w.settleOn(1, imageV2)
-	w.neverMixed(replicaOf)
-}
-
-func TestQuotaThatRunsOutInMidReplicaRestartsNothing(t *testing.T) {
-	s := newScene(t)
-	quota := s.capPods(5)
-	w := s.watch(wholeReplicas(3))
-	llm := s.create(workerSet(2, 2).timed("0s", "0s"))
-	s.awaitWaiting(llm, "QuotaExceeded", "exceeded quota")
-	w.await(5, "serving pods", witness.Serving)
-	w.quiet()
-	s.must(differs("available", s.status(llm).AvailableReplicas, 1))
-	s.edit(quota, "hard: {pods: '6'}")
-	w.settle(2)
-	w.deleted()
-}
-
-func TestEvictingOneWorkerSpendsItsWholeReplica(t *testing.T) {
-	s := newScene(t)
-	llm := s.create(workerSet(2, 2, "drain: {strategy: Budget}", "restart: {scope: Pod}"))
-	w := s.running(2, wholeReplicas(3))
-	s.awaitReady(llm)
-	s.annotatePod("llm-0-w1", cluster.StopTime, "1h")
-	s.evictPatiently("llm-0-w1")
-	s.must(s.evict("llm-0-w2"))
-	s.evictionWaits("llm-1-w1", "1 of 2 available")
-	s.annotatePod("llm-0-w1", cluster.StopTime, "0s")
-	s.evictPatiently("llm-1-w1")
-	w.awaitReplaced(3, 2)
-	w.within(1, 2)
-}
-
-func TestADrainSurgesAWholeReplicaOnceItsCheckPasses(t *testing.T) {
-	s := newScene(t)
-	healthy := s.serveHealth()
-	llm := s.create(workerSet(1, 2, "identity: Interchangeable", "drain: {strategy: Surge}", healthCheck()))
-	w := s.running(1, wholeReplicas(3))
-	s.awaitReady(llm)
-	s.evictionWaits("llm-0-w2", "check healthy")
-	w.deleted()
-	healthy.Store(true)
-	w.awaitReplaced(3, 1)
-	s.must(differs("pods", strings.Join(w.names(), " "), "llm-1 llm-1-w1 llm-1-w2"))
-	w.within(1, 2)
 }

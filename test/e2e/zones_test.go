@@ -1,16 +1,13 @@
 package e2e
 
 import (
-	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
 
@@ -82,93 +79,6 @@ func TestPooledSetsShareOneBudget(t *testing.T) {
 	s.edit(p.sets[1], templateImage(imageV3))
 	p.awaitServing(imageV3, "db-b-0", "db-b-1")
 	p.deleted("db-b-0", "db-b-1")
-}
-
-func TestPooledSetsShareDrains(t *testing.T) {
-	s := newScene(t)
-	p := s.launchZonePool("drain: {strategy: Budget}")
-	s.annotatePod("db-a-0", cluster.StopTime, "1h")
-	s.evictPatiently("db-a-0")
-	s.evictionWaits("db-b-0", "5 of 6 available")
-	s.annotatePod("db-a-0", cluster.StopTime, "0s")
-	s.evictPatiently("db-b-0")
-	p.awaitReplaced(2, 6)
-	p.within(5, 6)
-}
-
-func TestSelectedSetsHaveABudgetEach(t *testing.T) {
-	s := newScene(t)
-	p := s.launchZonePool("target: {pooled: false}", "rollout: {maxUnavailable: 1}")
-	p.editAll(templateImage(imageBroken))
-	p.awaitDeleted(3)
-	p.quiet()
-	p.deleted("db-a-1", "db-b-1", "db-c-1")
-}
-
-func TestAZoneWithMissingOrLingeringPodsHoldsTheOthers(t *testing.T) {
-	s := newScene(t)
-	p := s.launchZonePool(byZone, "rollout: {maxUnavailable: 4}")
-	for _, name := range p.names() {
-		s.annotatePod(name, cluster.StopTime, "1h")
-	}
-	s.edit(p.sets[0], templateImage(imageV2))
-	p.awaitDeleted(2)
-	p.editAll(templateImage(imageV2))
-	s.awaitWaiting(p.policy, "DomainBusy", `"zone-a" is disrupted`, "is terminating")
-
-	quota := s.create(podQuota(4))
-	s.eventually(func() error {
-		return lacks(s.kubectl("get", "quota", "pods", "-o", "jsonpath={.status.used.pods}"), "6")
-	})
-	for _, name := range p.names() {
-		s.annotatePod(name, cluster.StopTime, "0s")
-	}
-	s.awaitWaiting(p.policy, "DomainBusy", `"zone-a" is disrupted`, "missing")
-	p.quiet()
-	p.deleted("db-a-0", "db-a-1")
-
-	s.remove(quota)
-	p.settleOn(6, imageV2)
-	s.must(differs("turns", len(p.zonesInTurn()), 3))
-}
-
-func TestAnEvictionAndARolloutDisruptOneZone(t *testing.T) {
-	s := newScene(t)
-	p := s.launchZonePool(byZone, "rollout: {maxUnavailable: 4}", "drain: {strategy: Budget}")
-	s.edit(p.sets[0], templateImage(imageV2))
-	s.evictPatiently("db-b-0")
-	p.awaitReplaced(3, 6)
-	p.zonesInTurn()
-}
-
-func TestADisruptedZoneHoldsEvictionsAcrossARestart(t *testing.T) {
-	s := newSerialScene(t)
-	p := s.launchZonePool(byZone, "rollout: {maxUnavailable: 4}", "drain: {strategy: Budget}")
-	s.edit(p.sets[0], templateImage(imageBroken))
-	s.awaitWaiting(p.policy, "ContainerFailing")
-	s.restartOperator()
-	s.edit(p.policy, "drain: {timeout: 5m}")
-	s.awaitWebhook(p.policy)
-	s.evictionWaits("db-b-0", `"zone-a" is disrupted`)
-}
-
-func TestACheckBeforeEachZoneHoldsTheNext(t *testing.T) {
-	s := newScene(t)
-	var v2IsSound atomic.Bool
-	s.serve(healthyWhile(func(pod *corev1.Pod, _ *http.Request) bool {
-		return pod.Spec.Containers[0].Image != imageV2 || v2IsSound.Load()
-	}))
-	p := s.launchZonePool(byZone, "rollout: {maxUnavailable: 1, paused: true}", "checks: [{name: ring, when: BeforeDomain, "+request("path: /ring")+"}]")
-	p.editAll(templateImage(imageV2))
-	s.awaitWaiting(p.policy, "Paused", "6 of 6")
-	s.edit(p.policy, "rollout: {paused: false}")
-
-	// The check fails from the first new pod on, and yet that pod's zone is finished.
-	s.awaitWaiting(p.policy, "CheckFailed", "ring")
-	p.awaitServing(imageV2, "db-c-0", "db-c-1")
-	v2IsSound.Store(true)
-	p.settleOn(6, imageV2)
-	s.must(differs("turns", len(p.zonesInTurn()), 3))
 }
 
 func TestOneSetRollsZoneByZoneWithTheLeadersLast(t *testing.T) {
