@@ -27,8 +27,8 @@ func (s *session) plan() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Preview what applying a file would do; change nothing",
-		Long: `Preview what applying a file would do, by running the operator's planner on
-the live objects in simulated time. It changes nothing.`,
+		Long: `Preview what applying a file would do, by running the operator's own code on
+a copy of the live objects, in simulated time. It changes nothing.`,
 		Example: `  kubectl changeover plan -f web.yaml
   kubectl changeover plan -f web.yaml --max-surge 0 --max-unavailable 50%`,
 		Args: cobra.NoArgs,

@@ -68,6 +68,7 @@ func drawResources(page *screen.Page, resources []preview.Resource) {
 }
 
 // drawSteps shows how a rollout begins and ends, with the steps of one kind and moment on one line.
+// The end of one that is extrapolated has no steps.
 func drawSteps(page *screen.Page, report *preview.Report) {
 	const first, last = 7, 3
 	verbs := map[string]string{string(plan.Patch): "update in place", string(plan.Ungate): "let in"}
@@ -77,8 +78,10 @@ func drawSteps(page *screen.Page, report *preview.Report) {
 			screen.Faint.Text(about(step.At)), screen.Plain.Text(cmp.Or(verbs[step.Action], step.Action)), screen.Plain.Text(firstFew(step.Replicas, 3)),
 		})
 	}
-	if len(rows) > first+last+1 || report.Extrapolated > 0 && len(rows) > first+last {
-		gap := []screen.Span{screen.Faint.Text("..."), screen.Plain.Text(""), screen.Plain.Text("")}
+	gap := []screen.Span{screen.Faint.Text("..."), screen.Plain.Text(""), screen.Plain.Text("")}
+	if report.Extrapolated > 0 {
+		rows = append(rows[:min(len(rows), first+last)], gap)
+	} else if len(rows) > first+last+1 {
 		rows = slices.Replace(rows, first, len(rows)-last, gap)
 	}
 	page.Gap()

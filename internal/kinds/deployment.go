@@ -9,6 +9,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -77,13 +78,16 @@ func (d deployment) Partitions(role string) ([]Partition, error) {
 	return nil, cmp.Or(d.noRole(role), fmt.Errorf("%s has no partition, as no Deployment does; use pause and resume, or convert it", nameOf(d.Deployment)))
 }
 
-// SetBudget turns the strategy Recreate, which has no budget, into RollingUpdate.
+// SetBudget turns the strategy Recreate into RollingUpdate. An amount that is not given stays as Recreate has it: all may stop, and none surge.
 func (d deployment) SetBudget(role string, budget Budget) error {
 	if budget.Partition != nil {
 		return errors.New("a Deployment has no partition; leave out --partition")
 	}
 	if budget != (Budget{}) {
 		update := ensure(&d.Spec.Strategy.RollingUpdate)
+		if Of(d.Deployment).Recreates {
+			update.MaxUnavailable, update.MaxSurge = new(intstr.FromString("100%")), new(intstr.FromInt32(0))
+		}
 		update.MaxUnavailable, update.MaxSurge = cmp.Or(budget.MaxUnavailable, update.MaxUnavailable), cmp.Or(budget.MaxSurge, update.MaxSurge)
 		d.Spec.Strategy.Type = appsv1.RollingUpdateDeploymentStrategyType
 	}

@@ -18,6 +18,7 @@ var groupSetKind = &Kind{
 	Spellings:        []string{"groupset", "groupsets"},
 	New:              func() client.Object { return &v1alpha1.GroupSet{} },
 	NewList:          func() client.ObjectList { return &v1alpha1.GroupSetList{} },
+	MakesPods:        true,
 	Grouped:          true,
 	read: func(object client.Object) Object {
 		set := object.(*v1alpha1.GroupSet)

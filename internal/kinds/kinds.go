@@ -23,6 +23,8 @@ type Kind struct {
 	Spellings []string
 	New       func() client.Object
 	NewList   func() client.ObjectList
+	// MakesPods says that the operator makes its pods, from templates that the API server has not checked.
+	MakesPods bool
 	// Grouped says that its counts and its budget are of groups.
 	Grouped bool
 	// Stateful says that Kubernetes numbers its pods, and can leave its rollouts to a policy.

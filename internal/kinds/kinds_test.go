@@ -52,7 +52,7 @@ func TestABudgetIsWrittenWhereTheKindKeepsIt(t *testing.T) {
 		{kind: "GroupSet", spec: "{roles: [{name: a}]}", role: "a", refusal: "replaces whole groups"},
 		{kind: "RolloutPolicy", spec: "{}", budget: Budget{MaxUnavailable: half}, want: "{rollout: {maxUnavailable: 50%}}"},
 		{kind: "RolloutPolicy", spec: "{}", budget: Budget{MaxSurge: two}, refusal: "cannot surge"},
-		{kind: "Deployment", spec: "{strategy: {type: Recreate}}", budget: Budget{MaxSurge: two}, want: "{strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2}}}"},
+		{kind: "Deployment", spec: "{strategy: {type: Recreate}}", budget: Budget{MaxSurge: two}, want: "{strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 2, maxUnavailable: 100%}}}"},
 		{kind: "Deployment", spec: "{}", budget: Budget{Partition: two}, refusal: "no partition"},
 		{kind: "StatefulSet", spec: "{replicas: 5}", budget: Budget{Partition: half}, want: "{replicas: 5, updateStrategy: {rollingUpdate: {partition: 3}}}"},
 		{kind: "ReplicaSet", spec: "{}", budget: Budget{MaxSurge: two}, refusal: "no rollouts"},

@@ -17,6 +17,7 @@ var podSetKind = &Kind{
 	Spellings:        []string{"podset", "podsets"},
 	New:              func() client.Object { return &v1alpha1.PodSet{} },
 	NewList:          func() client.ObjectList { return &v1alpha1.PodSetList{} },
+	MakesPods:        true,
 	read: func(object client.Object) Object {
 		set := object.(*v1alpha1.PodSet)
 		rollout := ptr.Deref(set.Spec.Rollout, v1alpha1.PodSetRollout{})

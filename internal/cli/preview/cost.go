@@ -1,92 +1,114 @@
-//go:build ignore
-
 package preview
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	podresource "k8s.io/component-helpers/resource"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/cli/history"
 	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/revision"
 )
 
-// costs says what one replica of an object holds on each revision. For a GroupSet that is a group.
+// costs says what pods hold, by their templates. A live pod's own spec has what admission added,
+// which a simulated one lacks, so every rollout would seem to free resources.
 type costs struct {
-	stored map[string]usage
-	wanted usage
+	// revisions serves the stored revisions, and owners has the objects with the templates, by name.
+	revisions client.Reader
+	owners    map[string]kinds.Object
+	known     map[template]usage
+	// updated holds the cost of a whole replica at the wanted revision, by owner and role.
+	updated map[template]usage
 }
 
-// of takes a revision that is not stored for the wanted one. A pool's revision is those of its members, between commas.
-func (c costs) of(revisions string) usage {
-	for label := range strings.SplitSeq(revisions, ",") {
-		for name, used := range c.stored {
-			if workload.SameRevision(name, label) {
-				return used
+// template tells apart the pods that may differ in cost.
+type template struct {
+	owner, role, revision string
+	// worker is 0 for an entry pod, and 1 for the others.
+	worker int
+}
+
+func templateOf(pod *corev1.Pod) template {
+	_, owner := kinds.OfPod(pod)
+	t := template{owner: owner, role: pod.Labels[v1alpha1.LabelRole], revision: cmp.Or(
+		pod.Labels[v1alpha1.LabelRevision], pod.Labels[appsv1.StatefulSetRevisionLabel], pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])}
+	if cmp.Or(pod.Labels[v1alpha1.LabelWorker], "0") != "0" {
+		t.worker = 1
+	}
+	return t
+}
+
+// of goes by the pod's own spec where its template is not stored.
+func (c *costs) of(ctx context.Context, pod *corev1.Pod) usage {
+	t := templateOf(pod)
+	if c.known[t] == nil {
+		c.known[t] = podUsage(cmp.Or(c.storedSpec(ctx, t, pod.Labels[v1alpha1.LabelPodSet]), &pod.Spec))
+	}
+	return c.known[t]
+}
+
+// storedSpec may return nil. A role's revisions are named after its PodSet, and stored within its GroupSet's.
+func (c *costs) storedSpec(ctx context.Context, t template, podSet string) *corev1.PodSpec {
+	revisions, _ := c.owners[t.owner].Revisions(ctx, c.revisions) // a ReplicaSet has none
+	for _, stored := range revisions {
+		role := stored.Content.Role(v1alpha1.RoleName(t.role))
+		if role == nil || !workload.SameRevision(stored.Name, t.revision) && revision.Name(podSet, role.Replica) != t.revision {
+			continue
+		}
+		if templates, err := role.Decode(); err == nil {
+			return &templates.Of(min(t.worker, templates.Workers)).Spec
+		}
+	}
+	return nil
+}
+
+// wanted is what the replica of a pod holds once it is updated.
+func (c *costs) wanted(pod *corev1.Pod) usage {
+	has := templateOf(pod)
+	t := template{owner: has.owner, role: has.role}
+	if c.updated[t] == nil {
+		c.updated[t] = usage{}
+		if templates := wantedTemplates(c.owners[t.owner], t.role); templates != nil {
+			c.updated[t].add(podUsage(&templates.Entry.Spec), 1)
+			if templates.Workers > 0 {
+				c.updated[t].add(podUsage(&templates.Worker.Spec), float64(templates.Workers))
 			}
 		}
 	}
-	return c.wanted
+	return c.updated[t]
 }
 
-func (p *previewer) history(ctx context.Context, object client.Object) (past *history.History, err error) {
-	ref := workload.RefOf(object)
-	if p.histories[ref] == nil {
-		p.histories[ref], err = history.Stored(ctx, p.cluster, object)
+// wantedTemplates is nil for a role that has left the spec. Templates that cannot be read have been refused by then.
+func wantedTemplates(owner kinds.Object, role string) *revision.Templates {
+	content, _ := owner.Content()
+	wanted := content.Role(v1alpha1.RoleName(role))
+	if wanted == nil {
+		return nil
 	}
-	return p.histories[ref], err
-}
-
-func (p *previewer) costsOf(ctx context.Context, object client.Object) (costs, error) {
-	past, err := p.history(ctx, object)
-	if err != nil {
-		return costs{}, err
-	}
-	counts := map[v1alpha1.RoleName]*int32{}
-	if set, ok := object.(*v1alpha1.GroupSet); ok {
-		for _, role := range set.Spec.Roles {
-			counts[role.Name] = role.Replicas
-		}
-	}
-	sum := func(content revision.Group) (usage, error) {
-		total := usage{}
-		for _, role := range content.Roles {
-			used, err := replicaUsage(role.Replica)
-			if err != nil {
-				return nil, err
-			}
-			total.add(used, int(ptr.Deref(counts[role.Name], 1)))
-		}
-		return total, nil
-	}
-	c := costs{stored: map[string]usage{}}
-	for _, r := range past.Revisions {
-		content, _ := past.Content(r.Name)
-		c.stored[r.Name], _ = sum(content) // No pod runs a template that cannot be read.
-	}
-	wanted, err := kinds.Of(object).Content()
-	if err == nil {
-		c.wanted, err = sum(wanted)
-	}
-	return c, err
+	templates, _ := wanted.Decode()
+	return templates
 }
 
 // usage is in thousandths, as floats: 20,000 pods of 1Ti are beyond an int64.
 type usage map[corev1.ResourceName]float64
 
-func (u usage) add(other usage, times int) usage {
+func (u usage) add(other usage, times float64) usage {
 	for name, amount := range other {
-		u[name] += amount * float64(times)
+		u[name] += amount * times
 	}
 	return u
+}
+
+func (u usage) raise(to usage) {
+	for name, amount := range to {
+		u[name] = max(u[name], amount)
+	}
 }
 
 func podUsage(spec *corev1.PodSpec) usage {
@@ -108,16 +130,4 @@ func podUsage(spec *corev1.PodSpec) usage {
 		used["limits."+name] = float64(amount.MilliValue())
 	}
 	return used
-}
-
-func replicaUsage(content revision.Replica) (usage, error) {
-	templates, err := content.Decode()
-	if err != nil {
-		return nil, err
-	}
-	used := podUsage(&templates.Entry.Spec)
-	if templates.Workers > 0 {
-		used.add(podUsage(&templates.Worker.Spec), templates.Workers)
-	}
-	return used, nil
 }

@@ -57,7 +57,7 @@ func Propose(ctx context.Context, c client.Client, document *unstructured.Unstru
 // tryPods asks whether a set's templates make valid pods, which its CRD leaves to the operator.
 // Any other refusal, such as for a taken name, a full quota or the user's rights, says nothing of the template.
 func tryPods(ctx context.Context, dryRun client.Client, object client.Object) error {
-	if kind := workload.RefOf(object).Kind; kind != v1alpha1.KindPodSet && kind != v1alpha1.KindGroupSet {
+	if !kinds.Of(object).Kind.MakesPods {
 		return nil
 	}
 	content, err := kinds.Of(object).Content()

@@ -58,13 +58,9 @@ func TakeCensus(ctx context.Context, c client.Reader, target *Target) (*Census, 
 	if err := census.retarget(ctx, target); err != nil {
 		return nil, err
 	}
-	var list corev1.PodList
-	if err := c.List(ctx, &list, client.InNamespace(target.Namespace), client.MatchingLabelsSelector{Selector: census.subject.podSelector()}); err != nil {
+	all, err := census.subject.listPods(ctx, c)
+	if err != nil {
 		return nil, err
-	}
-	all := make([]*corev1.Pod, len(list.Items))
-	for i := range list.Items {
-		all[i] = &list.Items[i]
 	}
 	return census, census.observe(ctx, all, time.Now())
 }

@@ -31,8 +31,8 @@ func (c *Census) retarget(ctx context.Context, target *Target) (err error) {
 	return nil
 }
 
-// observed is the owner as the adapter is to see it. A policy is narrowed to the one workload that the command names.
-func (t *Target) observed() client.Object {
+// Observed is the owner as the adapter is to see it. A policy is narrowed to the one workload that the command names.
+func (t *Target) Observed() client.Object {
 	if t.namesOwner() || t.Policy().Spec.Target.Pooled {
 		return t.Owner
 	}
@@ -41,25 +41,43 @@ func (t *Target) observed() client.Object {
 	return narrowed
 }
 
-// view has no workloads where the operator could not observe the object either. Its status says why.
-func (c *Census) view(ctx context.Context, now time.Time) (*engine.View, error) {
-	object := c.subject.observed()
-	adapter := adapters[slices.IndexFunc(adapters, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
-	view, err := engine.Observe(ctx, adapter, engine.NewDirectReader(c.reader, now), object)
-	if _, stalls := errors.AsType[*plan.Wait](err); stalls {
-		return &engine.View{}, nil
+// View reads the target as the operator would. An error that is a *plan.Wait is one that would stall it.
+func (t *Target) View(ctx context.Context, c client.Reader, now time.Time) (*engine.View, error) {
+	all, err := t.listPods(ctx, c)
+	if err != nil {
+		return nil, err
 	}
-	return view, err
+	r := &reader{cluster: c, pods: all}
+	r.renew(t, now)
+	return t.viewThrough(ctx, r, now)
+}
+
+func (t *Target) listPods(ctx context.Context, c client.Reader) ([]*corev1.Pod, error) {
+	var list corev1.PodList
+	err := c.List(ctx, &list, client.InNamespace(t.Namespace), client.MatchingLabelsSelector{Selector: t.podSelector()})
+	all := make([]*corev1.Pod, len(list.Items))
+	for i := range list.Items {
+		all[i] = &list.Items[i]
+	}
+	return all, err
+}
+
+func (t *Target) viewThrough(ctx context.Context, r *reader, now time.Time) (*engine.View, error) {
+	if err := r.listNodes(ctx); err != nil {
+		return nil, err
+	}
+	object := t.Observed()
+	adapter := adapters[slices.IndexFunc(adapters, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
+	return engine.Observe(ctx, adapter, engine.NewDirectReader(r, now), object)
 }
 
 // observe has the operator's adapter sort the pods into replicas, and its planner count them.
 func (c *Census) observe(ctx context.Context, all []*corev1.Pod, now time.Time) error {
 	c.reader.pods = all
-	if err := c.reader.listNodes(ctx); err != nil {
-		return err
-	}
-	view, err := c.view(ctx, now)
-	if err != nil {
+	view, err := c.subject.viewThrough(ctx, c.reader, now)
+	if _, stalls := errors.AsType[*plan.Wait](err); stalls {
+		view = &engine.View{} // The operator could not observe it either, and its status says why.
+	} else if err != nil {
 		return err
 	}
 	whole := make(map[string]*corev1.Pod, len(all))

@@ -113,6 +113,19 @@ func (t *Target) Named() []client.Object {
 	return named
 }
 
+// EachBudget returns a target for each workload of a policy that has a budget of its own. Any other target has one budget.
+func (t *Target) EachBudget() []*Target {
+	// A policy with no workload, or with too many, is stalled as a whole.
+	if len(t.Members) == 0 || len(t.Members) > v1alpha1.MaxWorkloads || t.Policy().Spec.Target.Pooled {
+		return []*Target{{Ref: RefOf(t.Owner), Owner: t.Owner, Members: t.Members, PodSets: t.PodSets}}
+	}
+	targets := make([]*Target, len(t.Members))
+	for i, member := range t.Members {
+		targets[i] = &Target{Ref: RefOf(member.Object), Owner: t.Policy().DeepCopy(), Members: t.Members[i : i+1]}
+	}
+	return targets
+}
+
 // namesOwner is false where the command names one workload of a policy.
 func (t *Target) namesOwner() bool { return t.Ref == RefOf(t.Owner) }
 

@@ -1,0 +1,199 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
+	"changeover.dev/changeover/internal/plan"
+)
+
+// trial is one budget's workload as it would be once the edits and the options are applied, ready to be simulated.
+type trial struct {
+	Options
+	*workload.Target
+	now    time.Time
+	limits limits
+
+	// live is the workload as the operator would first see it, and objects are what it is made of.
+	live    *engine.Workload
+	objects []client.Object
+	// leader names the pod that leads, if that is known.
+	leader string
+	notes  []string
+}
+
+// owners returns the objects that hold the pod templates.
+func (t *trial) owners() (owners []kinds.Object) {
+	for _, object := range t.Named() {
+		owners = append(owners, kinds.Of(object))
+	}
+	return owners
+}
+
+func (t *trial) holdsTemplates(ref workload.Ref) bool {
+	return slices.ContainsFunc(t.Named(), func(object client.Object) bool { return workload.RefOf(object) == ref })
+}
+
+// runs tells the workload's pods from those that only match its selector, and from those of a predecessor in rollout.after.
+func (t *trial) runs(pod *corev1.Pod) bool {
+	ref, _ := workload.RefOfPod(pod)
+	return t.holdsTemplates(ref)
+}
+
+func (t *trial) prepare(ctx context.Context, cluster client.Reader) error {
+	if err := t.applyOptions(); err != nil {
+		return err
+	}
+	read := &recorder{Reader: cluster}
+	view, err := t.View(ctx, read, t.now)
+	if err == nil {
+		err = stallOf(view)
+	}
+	if err != nil {
+		return err
+	}
+	t.live = view.Workloads[0]
+	if err := t.checkBudget(); err != nil {
+		return err
+	}
+	// An adapter reads a revision only once it needs it, which may be in mid-rollout.
+	for _, owner := range t.owners() {
+		if _, err := owner.Revisions(ctx, read); err != nil && !owner.Kind.Unversioned {
+			return err
+		}
+	}
+	t.findLeader()
+	t.objects = slices.Concat(slices.DeleteFunc(read.objects, t.leavesOut), t.Named(), []client.Object{t.Observed()})
+	t.noteAssumptions(view.Warnings)
+	return nil
+}
+
+// leavesOut is true of quotas, since the report says what the rollout needs of them, and of PDBs, which would miscount without the other pods.
+func (t *trial) leavesOut(object client.Object) bool {
+	switch object := object.(type) {
+	case *corev1.Pod:
+		return !t.runs(object)
+	case *corev1.ResourceQuota, *policyv1.PodDisruptionBudget:
+		return true
+	default:
+		return false
+	}
+}
+
+// applyOptions writes the budget to try into the objects that pace the rollout.
+func (t *trial) applyOptions() error {
+	pacers, replicas := []kinds.Object{t.Settings()}, 0
+	if !t.Steers() {
+		pacers = t.Members
+	}
+	var failures []error
+	for _, pacer := range pacers {
+		if (t.Budget != kinds.Budget{} || t.Role != "") && !pacer.Kind.Unversioned {
+			failures = append(failures, pacer.SetBudget(t.Role, t.Budget))
+		}
+		if !t.Steers() && pacer.Pace.Paused {
+			t.notes = append(t.notes, "it is paused; this is what happens once it is resumed")
+			failures = append(failures, pacer.SetPaused(false))
+		}
+	}
+	for _, amount := range []*plan.Amount{engine.Amount(t.MaxUnavailable), engine.Amount(t.Partition)} {
+		if amount != nil && amount.Percent && amount.Value > 100 {
+			failures = append(failures, errors.New("maxUnavailable and partition go up to 100%; write less"))
+		}
+	}
+	for _, owner := range t.owners() {
+		replicas += int(owner.Replicas)
+	}
+	return cmp.Or(cmp.Or(failures...), t.limits.checkPods(replicas))
+}
+
+// stallOf returns why the operator would stall the whole object, or nil.
+func stallOf(view *engine.View) error {
+	waits := slices.Clone(view.Waits)
+	for _, w := range view.Workloads {
+		waits = append(waits, w.Waits...)
+	}
+	if i := slices.IndexFunc(waits, func(wait plan.Wait) bool { return wait.Reason.Stalls() }); i >= 0 {
+		return fmt.Errorf("it would be Stalled: %w", &waits[i])
+	}
+	if len(view.Workloads) == 0 {
+		return errors.New("it would govern no workload; check spec.target")
+	}
+	return nil
+}
+
+// checkBudget refuses what the API server would, had the options been in the file.
+func (t *trial) checkBudget() error {
+	r, _ := t.rollout(t.live)
+	if i := slices.IndexFunc(t.live.Roles, func(w *engine.Workload) bool { return w.Role == t.Role }); i >= 0 {
+		r = t.live.Roles[i].Snapshot.Rollout
+	}
+	tried := t.MaxUnavailable != nil || t.MaxSurge != nil
+	if tried && r.MaxUnavailable != nil && r.MaxSurge != nil && r.MaxUnavailable.Value+r.MaxSurge.Value == 0 {
+		return errors.New("maxUnavailable and maxSurge would both be 0; raise one")
+	}
+	return nil
+}
+
+// rollout returns the settings that pace the rollout, and whether they are a stock controller's that the planner does not see.
+func (t *trial) rollout(w *engine.Workload) (r plan.Rollout, stock bool) {
+	r = w.Snapshot.Rollout
+	switch first := t.owners()[0]; {
+	case first.Recreates:
+		r.MaxUnavailable = &plan.Amount{Value: 100, Percent: true}
+	case first.Kind.Stateful && !first.OnDelete:
+		r.MaxUnavailable, r.Partition = cmp.Or(engine.Amount(first.Pace.MaxUnavailable), &plan.Amount{Value: 1}), engine.Amount(first.Pace.Partition)
+	default:
+		return r, false
+	}
+	return r, true
+}
+
+// findLeader also has the simulated operator ask who leads, since no simulated pod labels itself as the leader.
+func (t *trial) findLeader() {
+	leader := t.Settings().Application.Leader
+	if t.leader = t.stored(t.live).Leader; leader == nil || leader.Selector == nil {
+		return
+	}
+	selector, _ := metav1.LabelSelectorAsSelector(leader.Selector) // one that is not valid stalls the object
+	for _, its := range t.live.Pods {
+		if selector.Matches(labels.Set(its[0].Labels)) {
+			t.leader = its[0].Name
+		}
+	}
+	leader.Selector, leader.Lease = nil, &v1alpha1.LeaderLease{Name: "simulated"}
+}
+
+func (t *trial) noteAssumptions(warnings []plan.Wait) {
+	note := func(applies bool, text string) {
+		if applies {
+			t.notes = append(t.notes, text)
+		}
+	}
+	s, first := &t.live.Snapshot, t.owners()[0]
+	application := s.Application
+	note(len(application.Checks)+len(application.BeforeStop)+len(application.AfterReady) > 0 || application.HandOff,
+		"checks, hooks and hand-offs are taken to pass at once")
+	note(application.Leader && t.leader == "", "the leader goes last; status names none yet, so the order takes it to be the highest ordinal")
+	note(s.Rollout.TopologyKey != "", "the scheduler may place replacements in another "+s.Rollout.TopologyKey+", which changes the order")
+	for _, warning := range warnings {
+		t.notes = append(t.notes, warning.Message)
+	}
+	note(first.Overlaps && s.Owner.Counted, "the resources include pods that wait for room, since a quota counts those too")
+	note(first.Kind.Stateful && !first.OnDelete, "Kubernetes runs this rollout, by the StatefulSet's own updateStrategy")
+	note(first.OnDelete && !s.Rollout.Steer, "it is OnDelete and its policy has no rollout block, so only a pod that you delete is updated")
+}
