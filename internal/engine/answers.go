@@ -33,8 +33,8 @@ func (a *answers) known(w *Workload, now time.Time) map[string]plan.Answer {
 	maps.Copy(known, a.byKey)
 	a.mu.Unlock()
 
-	if leader := w.Application.Leader; leader != nil && leader.Selector != nil {
-		known[plan.LeaderKey] = labelledLeaders(w, leader.Selector, now)
+	if w.leaderIsLabelled() {
+		known[plan.LeaderKey] = labelledLeaders(w, w.Application.Leader.Selector, now)
 	}
 	if w.Application.Hooks != nil {
 		for _, its := range w.Pods {

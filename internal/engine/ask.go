@@ -38,8 +38,12 @@ func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
 	}
 }
 
+func (w *Workload) leaderIsLabelled() bool {
+	return w.Application.Leader != nil && w.Application.Leader.Selector != nil
+}
+
 func answeredByPods(w *Workload, q plan.Question) bool {
-	return q.Kind == plan.FindLeader && w.Application.Leader.Selector != nil || q.Kind == plan.RunHook && hookOf(w, q).External
+	return q.Kind == plan.FindLeader && w.leaderIsLabelled() || q.Kind == plan.RunHook && hookOf(w, q).External
 }
 
 func hookOf(w *Workload, q plan.Question) *v1alpha1.Hook {

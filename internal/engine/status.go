@@ -186,7 +186,8 @@ func (r *round) progress(p *workloadPlan) v1alpha1.Progress {
 		Timings: r.workload(p.Name).stopwatch.timings(p.stored.Timings),
 		Memory:  p.stored.Memory,
 	}
-	if leaders := p.Snapshot.Answers[plan.LeaderKey].Leaders; len(leaders) == 1 {
+	// An answer over HTTP expires, so at rest it would cost a write to take it off again.
+	if leaders := p.Snapshot.Answers[plan.LeaderKey].Leaders; len(leaders) == 1 && (p.State >= plan.Working || p.leaderIsLabelled()) {
 		progress.Leader = leaders[0]
 	} else if progress.Leader == "" && p.Application.Leader != nil && p.State == plan.Working {
 		progress.Leader = p.stored.Leader

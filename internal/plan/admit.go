@@ -162,7 +162,7 @@ func (a *admission) candidates() []*replica {
 		switch {
 		case r.cause == noCause || r.taken:
 		case r.health == updating && r.InPlace.Phase == Leaving && r.InPlace.Possible && r.cause == forUpdate: // it is under way
-		case (r.evicting() && r.cause == forUpdate || r.cleared) && (r.up() && r.health != failed || !a.broken(r)): // its drain takes it
+		case (r.evicting() && r.cause == forUpdate || r.cleared) && (r.up() && r.health != failed && r.drain != nil || !a.broken(r)): // its drain takes it
 		default:
 			rank := a.rank(r)
 			ranks[rank] = append(ranks[rank], r)

@@ -170,15 +170,8 @@ func (t *trial) witnessDirections(before, after *v1alpha1.PodSet) {
 	stops := before.Annotations[v1alpha1.AnnotationStopped] == "" && (after.Annotations[v1alpha1.AnnotationStopped] != "" ||
 		before.Annotations[v1alpha1.AnnotationIncarnation] != after.Annotations[v1alpha1.AnnotationIncarnation])
 	for _, l := range t.census().withRoles() {
-		if l.name != before.Name || !stops || !slices.ContainsFunc(l.replicas, func(r *replica) bool { return r.live }) {
-			continue
-		}
-		if !t.byRole || l.role.present || !l.group.needed() {
+		if l.name == before.Name && stops && l.group.live {
 			t.witnessStop(l.group, "remove")
-			continue
-		}
-		for _, r := range l.replicas {
-			t.witnessStop(r, "remove")
 		}
 	}
 }
@@ -234,7 +227,9 @@ func (t *trial) witnessLoss(r *replica, pod *corev1.Pod) {
 	if t.notes(pod).doomed {
 		return
 	}
-	t.notePlaceLost(r)
+	if !crashLoops(pod) { // that makes it broken, and so the rollout's to take
+		t.notePlaceLost(r)
+	}
 	if group := r.level.group; group != nil {
 		if delete(t.turns, group.name); t.scope == "Group" {
 			r = group
