@@ -181,7 +181,11 @@ func (e *Edit) Patch() client.Patch {
 	if e.guarded {
 		metadata["resourceVersion"] = e.pod.ResourceVersion
 	}
-	return strategic(map[string]any{"metadata": metadata, "spec": e.spec})
+	body := map[string]any{"metadata": metadata}
+	if len(e.spec) > 0 {
+		body["spec"] = e.spec
+	}
+	return strategic(body)
 }
 
 // ReadinessPatch returns the patch to the status subresource that opens or closes our readiness gate.

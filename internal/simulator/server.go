@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -119,8 +121,7 @@ func (w *World) update(by Actor, object client.Object, subresource string, dryRu
 	}
 	after := object
 	if subresource == "status" {
-		after = blank(before)
-		assign(after, before)
+		after = shallow(before)
 		field(after, "Status").Set(field(object, "Status"))
 	} else {
 		if status := field(after, "Status"); status.IsValid() {
@@ -169,7 +170,26 @@ func (w *World) patch(by Actor, object client.Object, subresource string, patch 
 	return err
 }
 
+// patched shares with before the spec or status that the patch does not mention, which spares most of the JSON.
 func patched(before client.Object, kind types.PatchType, patch []byte) (client.Object, error) {
+	spared := slices.DeleteFunc([]string{"Spec", "Status"}, func(name string) bool {
+		return bytes.Contains(patch, []byte(strings.ToLower(name))) || !field(before, name).IsValid()
+	})
+	rest := shallow(before)
+	for _, name := range spared {
+		field(rest, name).SetZero()
+	}
+	after, err := patchedAsJSON(rest, kind, patch)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range spared {
+		field(after, name).Set(field(before, name))
+	}
+	return after, nil
+}
+
+func patchedAsJSON(before client.Object, kind types.PatchType, patch []byte) (client.Object, error) {
 	text, err := json.Marshal(before)
 	if err != nil {
 		return nil, err

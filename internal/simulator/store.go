@@ -176,6 +176,13 @@ func blank(like client.Object) client.Object {
 	return reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
 }
 
+// shallow returns a copy that shares all that the object's fields point at.
+func shallow(object client.Object) client.Object {
+	copied := blank(object)
+	assign(copied, object)
+	return copied
+}
+
 func assign(into, from client.Object) { reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from).Elem()) }
 
 func kindOf(object client.Object) string { return reflect.TypeOf(object).Elem().Name() }
