@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -32,7 +31,7 @@ func IndexOwner(object client.Object) []string {
 const podPage = 500
 
 // Reader serves one observation. Its methods read the cache, or the API server where the cache is in doubt.
-// What it lists is shared, and must not be changed.
+// What it reads is shared, and must not be changed.
 type Reader struct {
 	Now time.Time
 	// Cached is for what may lag without harm, and Direct for what no cache holds.
@@ -43,9 +42,8 @@ type Reader struct {
 	// ledger hears, in a live read, of all that the cache has yet to learn.
 	ledger *ledger
 
-	ctx     context.Context
-	nodes   map[string]*corev1.Node
-	nodeErr error
+	ctx   context.Context
+	nodes pods.Nodes
 }
 
 // NewDirectReader returns a Reader that has no cache.
@@ -72,10 +70,10 @@ func (q Query) selector() labels.Selector {
 // Get reads one object.
 func (r *Reader) Get(ctx context.Context, key client.ObjectKey, object client.Object) error {
 	if !r.live {
-		return r.Cached.Get(ctx, key, object)
+		return r.Cached.Get(ctx, key, object, client.UnsafeDisableDeepCopy)
 	}
 	var cached, live []client.Object
-	if known := blank(object); r.ledger != nil && r.Cached.Get(ctx, key, known) == nil {
+	if known := blank(object); r.ledger != nil && r.Cached.Get(ctx, key, known, client.UnsafeDisableDeepCopy) == nil {
 		cached = append(cached, known)
 	}
 	err := r.Direct.Get(ctx, key, object)
@@ -164,21 +162,5 @@ func (r *Reader) Pods(ctx context.Context, q Query) ([]*pods.Pod, error) {
 	return live, nil
 }
 
-// Node returns a node, or nil where it is gone. A failure to read one fails the whole observation.
-func (r *Reader) Node(name string) *corev1.Node {
-	node, known := r.nodes[name]
-	if known {
-		return node
-	}
-	node = &corev1.Node{}
-	if err := r.Cached.Get(r.ctx, client.ObjectKey{Name: name}, node, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
-		node = nil
-	} else if err != nil {
-		r.nodeErr = err
-	}
-	if r.nodes == nil {
-		r.nodes = map[string]*corev1.Node{}
-	}
-	r.nodes[name] = node
-	return node
-}
+// Node returns a node. A failure to read one fails the whole observation.
+func (r *Reader) Node(name string) pods.Node { return r.nodes.Get(r.ctx, r.Cached, name) }

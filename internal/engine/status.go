@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -31,7 +32,7 @@ type summary struct {
 	sample metrics.Sample
 }
 
-// describe returns a copy of an object with the status that this round has found.
+// describe returns a shallow copy of an object with the status that this round has found.
 func (r *round) describe(object client.Object, view *View, plans []*workloadPlan) (client.Object, summary) {
 	s := summary{reason: plan.Completed}
 	s.add(plan.Done, plan.Completed, view.Waits, nil)
@@ -53,9 +54,10 @@ func (r *round) describe(object client.Object, view *View, plans []*workloadPlan
 	}
 	slices.SortStableFunc(s.waits, func(a, b plan.Wait) int { return stallsFirst(a) - stallsFirst(b) })
 
-	described := object.DeepCopyObject().(client.Object)
+	described := blank(object)
+	reflect.ValueOf(described).Elem().Set(reflect.ValueOf(object).Elem())
 	status := view.Status(described)
-	status.ObservedGeneration = described.GetGeneration()
+	status.ObservedGeneration, status.Conditions = described.GetGeneration(), slices.Clone(status.Conditions)
 	status.Waiting, status.Warnings = r.notes(s.waits), r.notes(view.Warnings)
 	s.setConditions(status, r.now)
 	view.Fill(described, reports)

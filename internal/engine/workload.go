@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/memo"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/probe"
@@ -33,7 +34,7 @@ type View struct {
 	Waits, Warnings []plan.Wait
 	// Status points at the part of status that all kinds share. It is nil where another object's engine looks after this one.
 	Status func(object client.Object) *v1alpha1.Status
-	// Fill writes the kind's own part of status, given a report for each workload.
+	// Fill writes the kind's own part of status, given a report for each workload. It replaces fields, as what they point at is shared.
 	Fill func(object client.Object, reports []Report)
 }
 
@@ -101,13 +102,24 @@ func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.P
 		Lens:     pods.Lens{Now: r.Now, Node: r.Node, Drains: true},
 	}
 	memory := &w.Snapshot.Memory
-	if stored.Memory != nil && memory.UnmarshalJSON(stored.Memory.Raw) != nil {
+	if stored.Memory != nil && readMemory(stored.Memory.Raw, memory) != nil {
 		memory.Rebuilt, w.stored.Memory = object.GetGeneration(), nil
 	}
 	if w.remembered = *memory; memory.Rebuilt != object.GetGeneration() {
 		memory.Rebuilt = 0
 	}
 	return w
+}
+
+var memories memo.Table[plan.Memory]
+
+func readMemory(text []byte, into *plan.Memory) error {
+	shared, err := memories.Of(text, func() (memory plan.Memory, err error) {
+		err = memory.UnmarshalJSON(text)
+		return memory, err
+	})
+	*into = shared.Clone()
+	return err
 }
 
 // Add appends a replica with its pods.
@@ -164,5 +176,5 @@ func Observe(ctx context.Context, adapter Adapter, r *Reader, object client.Obje
 			}
 		}
 	}
-	return view, r.nodeErr
+	return view, r.nodes.Err
 }

@@ -12,7 +12,7 @@ const waitsOfRole, waitsOfRoles = 2, 20
 // explain is the last stage. It sums each level up, the roles first, since the set speaks for them too.
 func explain(works []*work) Plan {
 	set := works[0]
-	var roles []Plan
+	roles := slices.Grow([]Plan(nil), len(works)-1)
 	for _, role := range works[1:] {
 		roles = append(roles, role.conclude(nil))
 	}

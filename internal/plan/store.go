@@ -92,9 +92,9 @@ func (m *Memory) dropAbsurd() {
 	m.Stops = slices.DeleteFunc(m.Stops, func(stop *Stop) bool { return stop == nil })
 }
 
-// clone copies what a plan changes in place.
-func (m Memory) clone() Memory {
-	m.Turns, m.Failing = slices.Clone(m.Turns), maps.Clone(m.Failing)
+// Clone returns a copy that shares no list, map or record.
+func (m Memory) Clone() Memory {
+	m.Pins, m.Turns, m.Shapes, m.Failing = slices.Clone(m.Pins), slices.Clone(m.Turns), maps.Clone(m.Shapes), maps.Clone(m.Failing)
 	if m.Domain != nil {
 		m.Domain = new(*m.Domain)
 		m.Domain.Ordinals = slices.Clone(m.Domain.Ordinals)

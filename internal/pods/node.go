@@ -1,13 +1,54 @@
 package pods
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // drainTaints are set ahead of a drain by kubectl cordon, cluster-autoscaler and Karpenter.
 var drainTaints = []string{corev1.TaintNodeUnschedulable, "ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"}
+
+// Node is what the operator needs of a node. Its labels are shared.
+type Node struct {
+	Labels         map[string]string
+	Draining, Lost bool
+}
+
+// Nodes reads each node once.
+type Nodes struct {
+	// Err is the last failure to read one.
+	Err error
+
+	known map[string]Node
+	// whole takes each node in turn, since it is 50 times the size of its digest.
+	whole *corev1.Node
+}
+
+// Get returns a node. One that is gone is lost.
+func (n *Nodes) Get(ctx context.Context, cache client.Reader, name string) Node {
+	node, known := n.known[name]
+	if known {
+		return node
+	}
+	if n.known == nil {
+		n.known, n.whole = map[string]Node{}, &corev1.Node{}
+	}
+	*n.whole = corev1.Node{}
+	switch err := cache.Get(ctx, client.ObjectKey{Name: name}, n.whole, client.UnsafeDisableDeepCopy); {
+	case apierrors.IsNotFound(err):
+		node.Lost = true
+	case err != nil:
+		n.Err = err
+	default:
+		node = Node{Labels: n.whole.Labels, Draining: Draining(n.whole), Lost: Lost(n.whole)}
+	}
+	n.known[name] = node
+	return node
+}
 
 // Draining reports whether a node is marked for drain. A nil node is one that is gone.
 func Draining(node *corev1.Node) bool {

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
 )
@@ -20,9 +18,8 @@ const kubeletPatience = time.Minute
 
 // Lens holds the settings under which pods are read as replicas.
 type Lens struct {
-	Now time.Time
-	// Node returns nil for a node that is gone.
-	Node        func(name string) *corev1.Node
+	Now         time.Time
+	Node        func(name string) Node
 	TopologyKey string
 	// Drains is false where eviction marks are someone else's business.
 	Drains       bool
@@ -54,9 +51,7 @@ func (l *Lens) Replica(name string, pods []*Pod) plan.Replica {
 		}
 	}
 	if l.TopologyKey != "" && entry.Node != "" {
-		if node := l.Node(entry.Node); node != nil {
-			r.Domain = node.Labels[l.TopologyKey]
-		}
+		r.Domain = l.Node(entry.Node).Labels[l.TopologyKey]
 	}
 	if r.Terminating {
 		r.Abandoned = l.abandoned(pods)
@@ -73,7 +68,7 @@ func (l *Lens) Replica(name string, pods []*Pod) plan.Replica {
 func (l *Lens) abandoned(pods []*Pod) time.Time {
 	var last time.Time
 	for _, p := range pods {
-		if p.Node != "" && !Lost(l.Node(p.Node)) {
+		if p.Node != "" && !l.Node(p.Node).Lost {
 			return time.Time{}
 		}
 		if p.DeletionTimestamp.After(last) {
@@ -85,7 +80,7 @@ func (l *Lens) abandoned(pods []*Pod) time.Time {
 
 // Abandoned reports whether a pod is past its grace period on a lost node.
 func (l *Lens) Abandoned(pod *Pod) bool {
-	return pod.Terminating() && pod.Node != "" && Lost(l.Node(pod.Node)) && l.Reached(pod.DeletionTimestamp.Time)
+	return pod.Terminating() && pod.Node != "" && l.Node(pod.Node).Lost && l.Reached(pod.DeletionTimestamp.Time)
 }
 
 // inPlace takes the phase of the pod that is furthest behind, unless one is refused.
@@ -150,7 +145,7 @@ func (l *Lens) eviction(pods []*Pod) plan.Eviction {
 		}
 		e.Partly = e.Partly || !p.Cleared()
 		e.Detached = e.Detached || p.Annotations[v1alpha1.AnnotationDetached] != ""
-		marked := p.Node != "" && !p.ToleratesDrain && Draining(l.Node(p.Node))
+		marked := p.Node != "" && !p.ToleratesDrain && l.Node(p.Node).Draining
 		e.NodeDraining = e.NodeDraining || marked
 	}
 	e.Partly = e.Partly && e.Cleared

@@ -40,7 +40,7 @@ func TestReadiness(t *testing.T) {
 			verdict{neverReady: true, trouble: plan.Unschedulable},
 		},
 	} {
-		r := new(Lens{Node: func(string) *corev1.Node { return nil }}).Replica("db-0", []*Pod{Digest(c.pod)})
+		r := new(Lens{Node: func(string) Node { return Node{Lost: true} }}).Replica("db-0", []*Pod{Digest(c.pod)})
 		got := verdict{ready: r.Ready, neverReady: r.NeverReady, crashLooping: r.CrashLooping}
 		if r.Trouble != nil {
 			got.trouble = r.Trouble.Reason
@@ -114,7 +114,7 @@ func FuzzMarks(f *testing.F) {
 			pod.Annotations[key] = text
 		}
 		digest := Digest(pod)
-		r := new(Lens{Now: at(100), Drains: true, Node: func(string) *corev1.Node { return nil }}).SetReplica("db", []*Pod{digest})
+		r := new(Lens{Now: at(100), Drains: true, Node: func(string) Node { return Node{Lost: true} }}).SetReplica("db", []*Pod{digest})
 		if digest.Ordinal < -1 || digest.Worker < 0 || digest.Size < 0 || r.InPlace.Phase == plan.NotInPlace || r.Eviction.Cleared != (text == "uid-0") {
 			t.Errorf("read as %+v and %+v", digest, r)
 		}

@@ -64,8 +64,8 @@ func OfGroup(roles []v1alpha1.Role) Group {
 
 // Same decodes both sides with today's library, so it does not matter how either was once serialised.
 func (r Replica) Same(other Replica) bool {
-	if alike.Equal(r, other) {
-		return true
+	if same := alike.Equal(&r, &other); same || !alike.Equal(&r.Template.Metadata, &other.Template.Metadata) {
+		return same
 	}
 	a, errA := r.decodeShared()
 	b, errB := other.decodeShared()
