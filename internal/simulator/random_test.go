@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -65,7 +64,6 @@ type failures struct {
 
 // soak reports each promise that a kind breaks once. With -short it stops at the first, and does not shrink it.
 func soak(t *testing.T, firstSeed, runs int, kinds []string) {
-	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	var (
 		taken, passes, writes atomic.Int64
 		workers               sync.WaitGroup
