@@ -30,7 +30,7 @@ func (s Set) Owned() Query {
 
 // Selector matches the set's entry pods.
 func (s Set) Selector() string {
-	return labels.Set{s.Label: s.GetName(), v1alpha1.LabelWorker: "0"}.String()
+	return s.Label + "=" + s.GetName() + "," + v1alpha1.LabelWorker + "=0"
 }
 
 // OwnersBut returns an object's owners without one.

@@ -20,8 +20,9 @@ import (
 // Store holds the objects of one namespace, and the nodes. The API server has one, and so has the operator's cache.
 // A stored object never changes: a write puts a new one in its place.
 type Store struct {
-	// tables are by the objects' type.
-	tables map[reflect.Type]*table[client.Object]
+	// tables has one for each of kinds, which are the objects' types.
+	tables []*table[client.Object]
+	kinds  []reflect.Type
 }
 
 // table holds the objects of one kind in name order, all together and by their controller.
@@ -80,13 +81,11 @@ func controllerOf(object client.Object) types.UID {
 }
 
 func (s *Store) table(kind reflect.Type) *table[client.Object] {
-	if s.tables[kind] == nil {
-		if s.tables == nil {
-			s.tables = map[reflect.Type]*table[client.Object]{}
-		}
-		s.tables[kind] = &table[client.Object]{}
+	if i := slices.Index(s.kinds, kind); i >= 0 {
+		return s.tables[i]
 	}
-	return s.tables[kind]
+	s.kinds, s.tables = append(s.kinds, kind), append(s.tables, &table[client.Object]{})
+	return s.tables[len(s.tables)-1]
 }
 
 // stored returns what has the kind and the name of an object, or nil.
