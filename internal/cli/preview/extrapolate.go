@@ -66,7 +66,10 @@ func (c countdown) sample() (first, last wave) { return c[min(2, len(c)-1)], c[l
 // isSteady says that there are enough waves to go by, and more still to come than those.
 func (p *pace) isSteady() bool {
 	first, last := p.toServe.sample()
-	return len(p.toServe) >= leastWaves && last.left > first.left-last.left
+	_, latest := p.toGo.sample()
+	// Old replicas that do not go are held back, and the new ones are those of a scale-out.
+	going := latest.left == 0 || len(p.toGo) >= leastWaves/2
+	return going && len(p.toServe) >= leastWaves && last.left > first.left-last.left
 }
 
 // end is when the count reaches 0: with 2 a wave, a wave every 3 s and 100 left at 30 s, that is at 180 s.
@@ -109,6 +112,7 @@ func (r *run) extrapolate(levels []level) {
 	} else {
 		steps.added, steps.removed = steps.added+r.extrapolated, steps.removed+toRemove
 	}
+	r.counted.largest, r.fewestAvailable = max(r.counted.largest, r.budget.Wanted), min(r.fewestAvailable, r.budget.Wanted)
 	r.duration = max(r.pace.toServe.end(), r.pace.toGo.end())
 	r.end()
 }

@@ -232,6 +232,65 @@ func TestAnExtrapolationAgreesWithTheWholeRun(t *testing.T) {
 	}
 }
 
+func TestASlowScaleOutIsExtrapolatedButNotAsARollout(t *testing.T) {
+	hasty := defaultLimits
+	hasty.exactWork = 0
+	live := governed("StatefulSet", "replicas: 2, updateStrategy: {type: OnDelete}", "drain: {}")
+	c, larger := settled(t, live), edited(live, "replicas: 2", "replicas: 42")
+	// Under OnDelete, a new image reaches only the new replicas.
+	for proposed, extrapolates := range map[string]bool{larger: true, edited(larger, newImage...): false} {
+		r := c.report(t, proposed, usual, hasty)
+		if want := "Complete in 80s: 40 replicas added, 2 to 42"; summary(r) != want || r.Extrapolated > 0 != extrapolates {
+			t.Errorf("got %q with %d extrapolated, want %q", summary(r), r.Extrapolated, want)
+		}
+	}
+}
+
+func TestWaitingTakesLittleWork(t *testing.T) {
+	live := podSet("replicas: 10, identity: Stable, " + application)
+	c, frugal := settled(t, live), defaultLimits
+	frugal.work = 100 * (10 + passWork)
+	for rollout, want := range map[string]string{"paused: true": "Paused", "partition: 10": "Partitioned", "after: [{kind: PodSet, name: absent}]": "After"} {
+		proposed := edited(live, "app:v1", "app:v2", "replicas:", "rollout: {"+rollout+"}, replicas:")
+		if got := c.report(t, proposed, usual, frugal).Reason; got != want {
+			t.Errorf("with %s: got %s, want %s", rollout, got, want)
+		}
+	}
+}
+
+func TestADrainUnderWayGoesOn(t *testing.T) {
+	live := podSet("replicas: 3, identity: Stable, drain: {}")
+	c := settled(t, live)
+	if c.Evict(simulator.Find[*corev1.Pod](c.Server, "web-1")) == nil {
+		t.Fatal("the first eviction was admitted, want it to wait for a clearance")
+	}
+	if got, want := summary(c.report(t, live, usual, defaultLimits)), "Complete in 3s: 1 replicas recreated, 2 to 3"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAPolicyHasAReportForEachBudget(t *testing.T) {
+	member := func(name string) string {
+		set := document("StatefulSet", name, "replicas: 2, selector: {matchLabels: {app: web}}, "+podTemplate+", "+onDelete)
+		return edited(set, "app: web", "app: "+name, "namespace:", "labels: {tier: data}, namespace:") + "---\n"
+	}
+	for pooled, want := range map[bool][]string{
+		false: {"statefulset/a Complete in 6s: 2 replicas recreated, 1 to 2", "statefulset/b Complete in 6s: 2 replicas recreated, 1 to 2"},
+		true:  {"rolloutpolicy/data Complete in 12s: 4 replicas recreated, 3 to 4"},
+	} {
+		live := member("a") + member("b") + document("RolloutPolicy", "data", fmt.Sprintf(
+			"target: {kind: StatefulSet, selector: {matchLabels: {tier: data}}, pooled: %t}, rollout: {maxUnavailable: 1}", pooled))
+		reports, failures := settled(t, live).forecast(t, edited(live, newImage...), usual, defaultLimits)
+		var got []string
+		for _, r := range reports {
+			got = append(got, r.String()+" "+summary(r))
+		}
+		if !slices.Equal(got, want) || len(failures) > 0 {
+			t.Errorf("got %q and the failures %v, want %q", got, failures, want)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	small := limits{exactWork: 1000, work: 1000, pods: 8}
 	for want, c := range map[string]struct {
