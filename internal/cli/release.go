@@ -89,7 +89,7 @@ func (r *releasing) choose(ctx context.Context, args, allowed []string) ([]clien
 	if err != nil {
 		return nil, err
 	}
-	if ref.Kind != v1alpha1.KindRolloutPolicy {
+	if slices.Contains(kinds.Governable, ref.Kind) {
 		r.workloads = []workload.Ref{ref}
 		return r.policiesOf(ctx, ref)
 	}

@@ -158,6 +158,20 @@ func TestARolloutUnderWayIsFinished(t *testing.T) {
 	}
 }
 
+func TestAPodThatCannotStartStaysSoUntilItIsReplaced(t *testing.T) {
+	live := podSet("replicas: 2")
+	c, larger := settled(t, live), edited(live, "replicas: 2", "replicas: 3")
+	c.Place = func(*corev1.Pod) *corev1.Node { return nil }
+	c.apply(t, larger)
+	c.Run(time.Minute)
+	if r := c.report(t, larger, usual, defaultLimits); r.Reason == "Complete" || !strings.Contains(fmt.Sprint(r.Waiting), "Unschedulable") {
+		t.Errorf("as it is: got %q with the waits %v", summary(r), r.Waiting)
+	}
+	if r := c.report(t, edited(larger, newImage...), usual, defaultLimits); r.Reason != "Complete" || r.Recreated != 3 {
+		t.Errorf("with a new image: got %q", summary(r))
+	}
+}
+
 func TestTimesComeFromTheBestSource(t *testing.T) {
 	for _, live := range []string{podSet("replicas: 2"), groupSet("replicas: 2", ""), groupSet("replicas: 2, rollout: {unit: Role}", "")} {
 		c := settled(t, live)

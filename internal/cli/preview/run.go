@@ -8,23 +8,16 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/cli/workload"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/simulator"
 )
 
 // run is a trial in the simulator. What pods do comes from the meter, and the rest from the operator's plans.
 type run struct {
-	*trial
+	*surroundings
 	*meter
-	world *simulator.World
-	times map[string]times
-	shown times
 
 	// budget is that of the first plan, and reason and waits are those of the latest.
 	budget          plan.Budget
@@ -38,9 +31,6 @@ type run struct {
 	pace         pace
 	extrapolated int
 	work         int
-	// nodeOf holds where each pod ran that has stopped, and freed is the node of the latest.
-	nodeOf map[string]string
-	freed  string
 	// ended says that the run is over although the world has more to do. If it has failed, err says why.
 	ended bool
 	err   error
@@ -50,16 +40,11 @@ type run struct {
 func (t *trial) simulate(ctx context.Context) (*run, error) {
 	w := simulator.New(t.now)
 	defer w.Close()
-	r := &run{trial: t, world: w, meter: newMeter(t, w.Server), nodeOf: map[string]string{}, patience: time.Minute}
-	r.times, r.shown = t.timeRoles()
-	w.Behave, w.Place, w.Refuse, w.Planned = r.behave, r.place, r.refuse, r.planned
-	w.Manages = func(kind, name string) bool { return kind == workload.RefOf(t.Owner).Kind && name == t.Owner.GetName() }
-	w.Application.Leader, w.Application.Called = t.leader, r.called
-	w.Load(t.objects...)
+	r := &run{surroundings: t.surround(w), meter: newMeter(t, w.Server), patience: time.Minute}
 	for _, pod := range simulator.All[*corev1.Pod](w.Server) {
 		r.load(ctx, pod)
-		r.evictIfCleared(pod)
 	}
+	w.Planned, w.Application.Called = r.planned, r.called
 	w.Changed = func(c simulator.Change) { r.changed(ctx, c) }
 	w.Start()
 	w.React()
@@ -76,6 +61,7 @@ func (t *trial) simulate(ctx context.Context) (*run, error) {
 func (r *run) end() {
 	r.ended = true
 	r.world.Halt()
+	r.world.Refuse = func(*corev1.Pod) error { return errNotSimulated } // the pass under way may have many more to make
 }
 
 // fail accepts nil.
@@ -88,47 +74,6 @@ func (r *run) fail(err error) {
 
 func (r *run) elapsed() time.Duration { return r.world.Now().Sub(r.now) }
 
-func (r *run) behave(pod *corev1.Pod) simulator.Behavior {
-	times, known := r.times[pod.Labels[v1alpha1.LabelRole]]
-	if !known {
-		times = r.shown
-	}
-	return simulator.Behavior{Start: times.start.duration(), Stop: times.stop.duration(), InPlace: times.start.duration()}
-}
-
-// place puts a replacement on a sound node in the same domains as the pod that it follows.
-func (r *run) place(pod *corev1.Pod) *corev1.Node {
-	former := simulator.Find[*corev1.Node](r.world.Server, cmp.Or(r.nodeOf[pod.Name], r.freed))
-	if former == nil {
-		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "simulated"}}
-	}
-	if pods.Draining(former) || pods.Lost(former) {
-		return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "simulated-" + former.Name, Labels: former.Labels}}
-	}
-	return former
-}
-
-var errNotSimulated = errors.New("the pod is not part of the forecast")
-
-// refuse keeps the stock controllers from filling a predecessor's workload, whose pods are not loaded.
-func (r *run) refuse(pod *corev1.Pod) error {
-	if _, owned := workload.RefOfPod(pod); r.ended || owned && !r.runs(pod) {
-		return errNotSimulated
-	}
-	return nil
-}
-
-// evictIfCleared stands in for the next try of whoever drains a node.
-func (r *run) evictIfCleared(pod *corev1.Pod) {
-	if pod.DeletionTimestamp == nil && pod.Annotations[v1alpha1.AnnotationCleared] == string(pod.UID) {
-		r.world.After(0, func() {
-			if now := simulator.Find[*corev1.Pod](r.world.Server, pod.Name); now != nil && now.UID == pod.UID {
-				r.world.Delete(simulator.Drainer, now)
-			}
-		})
-	}
-}
-
 func (r *run) changed(ctx context.Context, c simulator.Change) {
 	pod, isPod := c.Object().(*corev1.Pod)
 	if !isPod || r.ended {
@@ -139,10 +84,7 @@ func (r *run) changed(ctx context.Context, c simulator.Change) {
 	if r.follow(ctx, r.elapsed(), before, after) {
 		r.duration = r.elapsed()
 	}
-	if pod.DeletionTimestamp != nil {
-		r.nodeOf[pod.Name], r.freed = pod.Spec.NodeName, pod.Spec.NodeName
-	}
-	r.evictIfCleared(pod)
+	r.notice(pod)
 	r.fail(r.limits.checkPods(r.pods))
 }
 
