@@ -34,7 +34,7 @@ func (r *round) announceWaits(s summary) {
 		}
 		waiting[w.Reason] = since
 		kind, due := corev1.EventTypeNormal, since.Add(eventPatience)
-		if troubling(w.Reason) {
+		if w.Reason.Troubles() {
 			kind, due = corev1.EventTypeWarning, since
 		}
 		switch {
@@ -47,13 +47,4 @@ func (r *round) announceWaits(s summary) {
 		}
 	}
 	p.waiting = waiting
-}
-
-func troubling(reason plan.Reason) bool {
-	switch reason {
-	case plan.Unschedulable, plan.ContainerFailed, plan.QuotaExceeded, plan.CreateRefused, plan.CheckFailed, plan.WriteFailed:
-		return true
-	default:
-		return reason.Stalls()
-	}
 }

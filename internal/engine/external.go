@@ -1,11 +1,8 @@
 package engine
 
 import (
-	"context"
-
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 )
 
 // externalHookChores keeps the hook annotation on just those entry pods that wait for another controller.
@@ -23,14 +20,10 @@ func (p *workloadPlan) externalHookChores() []Chore {
 		}
 		entry, run := its[0], its[0].Annotations[v1alpha1.AnnotationHookRun]
 		if q, waits := asked[p.Snapshot.Replicas[i].Name]; waits && q.Key != run {
-			chores = append(chores, editChore("ask for hook "+q.Name+" on "+entry.Name, entry.Edit().AskHook(q.Name, q.Key)))
+			chores = append(chores, EditChore("ask for hook "+q.Name+" on "+entry.Name, entry.Edit().AskHook(q.Name, q.Key)))
 		} else if !waits && run != "" {
-			chores = append(chores, editChore("end the hook on "+entry.Name, entry.Edit().DropHook()))
+			chores = append(chores, EditChore("end the hook on "+entry.Name, entry.Edit().DropHook()))
 		}
 	}
 	return chores
-}
-
-func editChore(name string, edit *pods.Edit) Chore {
-	return Chore{Name: name, Do: func(ctx context.Context, w *Writer) error { return w.Edit(ctx, edit) }}
 }

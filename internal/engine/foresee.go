@@ -30,42 +30,42 @@ const (
 	PartitionLeaks plan.Reason = "PartitionBestEffort"
 )
 
-// foresee finds what would defeat a drain. It marks the replicas that cannot surge, and returns warnings.
-func (w *Workload) foresee(ctx context.Context, r *Reader) ([]plan.Wait, error) {
+func (w *Workload) warn(reason plan.Reason, format string, args ...any) {
+	if warning := (plan.Wait{Reason: reason, Message: w.Name + ": " + fmt.Sprintf(format, args...)}); !slices.Contains(w.warnings, warning) {
+		w.warnings = append(w.warnings, warning)
+	}
+}
+
+// foresee warns of what would defeat a drain, and marks the replicas that cannot surge.
+func (w *Workload) foresee(ctx context.Context, r *Reader) error {
 	samples := w.samplePods()
 	multiPod := slices.ContainsFunc(samples, func(p *pods.Pod) bool { return p.Size > 1 })
 	if w.Snapshot.Drain == nil && !multiPod {
-		return nil, nil
+		return nil
 	}
-	warnings, err := w.foreseeBudgets(ctx, r, samples, multiPod)
-	if err != nil || w.Snapshot.Drain == nil || !w.Snapshot.Drain.Surge {
-		return warnings, err
-	}
-	warn := func(reason plan.Reason, message string) {
-		if !slices.ContainsFunc(warnings, func(known plan.Wait) bool { return known.Reason == reason }) {
-			warnings = append(warnings, plan.Wait{Reason: reason, Message: w.Name + ": " + message})
-		}
+	if err := w.foreseeBudgets(ctx, r, samples, multiPod); err != nil || w.Snapshot.Drain == nil || !w.Snapshot.Drain.Surge {
+		return err
 	}
 	for _, pod := range samples {
 		if pod.HostPort {
-			warn(HostPort, "its pods use a hostPort, so a replacement needs a node that runs none of them")
+			w.warn(HostPort, "its pods use a hostPort, so a replacement needs a node that runs none of them")
 		}
 		if pod.EmptyDir {
-			warn(EmptyDir, "its pods have an emptyDir, whose data a replacement starts without")
+			w.warn(EmptyDir, "its pods have an emptyDir, whose data a replacement starts without")
 		}
 		claim, err := exclusiveClaim(ctx, r, pod)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if claim != "" {
 			obstacle := fmt.Sprintf("claim %s is ReadWriteOnce, so a replacement on another node cannot mount it", claim)
-			warn(ReadWriteOnce, obstacle+"; drains follow onTimeout")
+			w.warn(ReadWriteOnce, "%s; drains follow onTimeout", obstacle)
 			for i := range w.Snapshot.Replicas {
 				w.Snapshot.Replicas[i].Eviction.CannotSurge = obstacle
 			}
 		}
 	}
-	return warnings, nil
+	return nil
 }
 
 // samplePods returns the pods of the first live replica of each revision, which stand for the others.

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -38,9 +40,9 @@ func (r *round) patchInPlace(ctx context.Context, w *Workload, pod *pods.Pod) er
 		return err
 	}
 	pod = pods.Digest(whole)
-	change, err := w.Change(ctx, pod)
-	if err != nil {
-		return err
+	change, possible, err := w.Change(ctx, pod)
+	if !possible {
+		return cmp.Or(err, errors.New("it can no longer be updated in place"))
 	}
 	mark := pods.ReadInPlaceMark(pod.Annotations)
 	if mark == nil || !mark.Patched || len(change.Labels) > 0 {

@@ -5,8 +5,10 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -26,25 +28,24 @@ type ledger struct {
 	entries []func() bool
 	since   time.Time
 	// trusted is false until a live read, and again after a write whose outcome is unknown.
-	trusted bool
+	trusted atomic.Bool
 }
 
 // lookup returns what the cache holds under an object's name, or nil.
 type lookup func() metav1.Object
 
-func (l *ledger) pod(p *pods.Pod) lookup { return l.podNamed(p.Namespace, p.Name) }
-
-func (l *ledger) podNamed(namespace, name string) lookup {
-	return func() metav1.Object {
-		if p := l.pods.Get(namespace, name); p != nil {
-			return p
+func (l *ledger) find(object metav1.Object) lookup {
+	key := client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetName()}
+	switch object.(type) {
+	case *pods.Pod, *corev1.Pod:
+		return func() metav1.Object {
+			if p := l.pods.Get(key.Namespace, key.Name); p != nil {
+				return p
+			}
+			return nil
 		}
-		return nil
 	}
-}
-
-func (l *ledger) object(object client.Object) lookup {
-	key, kind := client.ObjectKeyFromObject(object), blank(object)
+	kind := blank(object.(client.Object))
 	return func() metav1.Object {
 		if cached := blank(kind); l.cache.Get(context.Background(), key, cached, client.UnsafeDisableDeepCopy) == nil {
 			return cached
@@ -93,7 +94,7 @@ func (l *ledger) expectChange(find lookup, from string) {
 }
 
 // expectDifferences makes the cache catch up with a live read. The cache must have been read first.
-func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(T) lookup) {
+func expectDifferences[T metav1.Object](l *ledger, cached, live []T, find func(metav1.Object) lookup) {
 	stale := make(map[types.UID]T, len(cached))
 	for _, object := range cached {
 		stale[object.GetUID()] = object
@@ -121,17 +122,9 @@ func (l *ledger) owed() (bool, time.Duration) {
 func (l *ledger) reset() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries, l.trusted = nil, true
+	l.entries = nil
+	l.trusted.Store(true)
 }
 
-func (l *ledger) doubt() {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.trusted = false
-}
-
-func (l *ledger) doubted() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return !l.trusted
-}
+func (l *ledger) doubt()        { l.trusted.Store(false) }
+func (l *ledger) doubted() bool { return !l.trusted.Load() }

@@ -64,7 +64,7 @@ func (p *pacing) due(s summary, news bool, now time.Time) time.Time {
 
 // routine reports whether work is under way and in no trouble.
 func (s *summary) routine() bool {
-	return s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return troubling(w.Reason) })
+	return s.state == plan.Working && !slices.ContainsFunc(s.waits, func(w plan.Wait) bool { return w.Reason.Troubles() })
 }
 
 // dueForRole waits until the work is done or in trouble, or has taken long. The GroupSet reports it meanwhile.

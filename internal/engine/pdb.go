@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,22 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
 
-func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pods.Pod, multiPod bool) ([]plan.Wait, error) {
+func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pods.Pod, multiPod bool) error {
 	var budgets policyv1.PodDisruptionBudgetList
 	if err := r.Cached.List(ctx, &budgets, client.InNamespace(w.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
+		return err
 	}
 	slices.SortFunc(budgets.Items, func(a, b policyv1.PodDisruptionBudget) int { return strings.Compare(a.Name, b.Name) })
-	var warnings []plan.Wait
-	warn := func(reason plan.Reason, format string, args ...any) {
-		if warning := (plan.Wait{Reason: reason, Message: w.Name + ": " + fmt.Sprintf(format, args...)}); !slices.Contains(warnings, warning) {
-			warnings = append(warnings, warning)
-		}
-	}
 	covered := map[*pods.Pod]string{}
 	for i := range budgets.Items {
 		pdb := &budgets.Items[i]
@@ -43,20 +35,20 @@ func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pod
 				continue
 			}
 			if other := covered[pod]; other != "" {
-				warn(PDBOverlaps, "PDBs %s and %s select the same pods, so the API server refuses every eviction; keep one", other, pdb.Name)
+				w.warn(PDBOverlaps, "PDBs %s and %s select the same pods, so the API server refuses every eviction; keep one", other, pdb.Name)
 			}
 			covered[pod] = pdb.Name
 			if multiPod && pod.Worker > 0 && (pdb.Spec.MinAvailable == nil || pdb.Spec.MinAvailable.Type == intstr.String) {
-				warn(PDBMiscounts, "PDB %s compares pods with a count of replicas, and so allows too much; "+
+				w.warn(PDBMiscounts, "PDB %s compares pods with a count of replicas, and so allows too much; "+
 					"write minAvailable as a number of pods, or use drain", pdb.Name)
 			}
 			if s := pdb.Status; w.Snapshot.Drain != nil && s.ExpectedPods > 0 && s.DesiredHealthy >= s.ExpectedPods {
-				warn(PDBBlocks, "PDB %s allows no eviction, and Karpenter and cluster-autoscaler never ask to evict behind such a PDB; "+
+				w.warn(PDBBlocks, "PDB %s allows no eviction, and Karpenter and cluster-autoscaler never ask to evict behind such a PDB; "+
 					"loosen it, since drain protects these pods", pdb.Name)
 			}
 		}
 	}
-	return warnings, nil
+	return nil
 }
 
 // bar tells the planner which replicas a PDB lets nobody evict.

@@ -81,7 +81,7 @@ func (r *Reader) Get(ctx context.Context, key client.ObjectKey, object client.Ob
 		live = append(live, object)
 	}
 	if r.ledger != nil && client.IgnoreNotFound(err) == nil {
-		expectDifferences(r.ledger, cached, live, r.ledger.object)
+		expectDifferences(r.ledger, cached, live, r.ledger.find)
 	}
 	return err
 }
@@ -115,7 +115,7 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, q Query) erro
 		return err
 	}
 	if r.ledger != nil {
-		expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.object)
+		expectDifferences(r.ledger, itemsOf(known), itemsOf(list), r.ledger.find)
 	}
 	return nil
 }
@@ -157,7 +157,7 @@ func (r *Reader) Pods(ctx context.Context, q Query) ([]*pods.Pod, error) {
 		next = page.Continue
 	}
 	if r.ledger != nil {
-		expectDifferences(r.ledger, cached, live, r.ledger.pod)
+		expectDifferences(r.ledger, cached, live, r.ledger.find)
 	}
 	return live, nil
 }

@@ -6,7 +6,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/internal/revision"
 )
@@ -39,9 +38,4 @@ func HistoryChores[T revision.Content[T]](set Set, history *revision.History[T],
 		after = append(after, DeleteChore("revision", expired))
 	}
 	return before, after
-}
-
-// DeleteChore deletes an object that nothing needs any more.
-func DeleteChore(kind string, object client.Object) Chore {
-	return Chore{Name: "delete " + kind + " " + object.GetName(), Do: func(ctx context.Context, w *Writer) error { return w.Delete(ctx, object) }}
 }

@@ -52,7 +52,7 @@ func (r *round) describe(object client.Object, view *View, plans []*workloadPlan
 			reports[i].Roles = append(reports[i].Roles, countsOf(p.Plan.Roles[role].Tally))
 		}
 	}
-	slices.SortStableFunc(s.waits, func(a, b plan.Wait) int { return stallsFirst(a) - stallsFirst(b) })
+	slices.SortStableFunc(s.waits, plan.ByUrgency)
 
 	described := blank(object)
 	reflect.ValueOf(described).Elem().Set(reflect.ValueOf(object).Elem())
@@ -66,13 +66,6 @@ func (r *round) describe(object client.Object, view *View, plans []*workloadPlan
 
 func countsOf(t plan.Tally) v1alpha1.Counts {
 	return v1alpha1.Counts{Replicas: int32(t.Replicas), UpdatedReplicas: int32(t.Updated), AvailableReplicas: int32(t.Available), TerminatingReplicas: int32(t.Terminating)}
-}
-
-func stallsFirst(w plan.Wait) int {
-	if w.Reason.Stalls() {
-		return 0
-	}
-	return 1
 }
 
 // add takes in a workload. Its own waits are those that the planner does not know of, and mean that it is not done.
@@ -194,9 +187,8 @@ func (r *round) progress(p *workloadPlan) v1alpha1.Progress {
 	} else if progress.Leader == "" && p.Application.Leader != nil && p.State == plan.Working {
 		progress.Leader = p.stored.Leader
 	}
-	if progress.Memory == nil || !p.Memory.Equal(&p.remembered) {
-		text, _ := p.Memory.MarshalJSON() // plain data cannot fail
-		progress.Memory = &runtime.RawExtension{Raw: text}
+	if progress.Memory == nil || !p.Memory.Equal(p.remembered) {
+		progress.Memory = &runtime.RawExtension{Raw: p.Memory.Encode()}
 	}
 	return progress
 }

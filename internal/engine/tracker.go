@@ -43,7 +43,7 @@ type tracker struct {
 	// spread is a fraction that differs between objects, so that their live reads do not all come at once.
 	spread float64
 
-	rereads   *rereads
+	peers     *trackers
 	ledger    *ledger
 	writer    *Writer
 	retries   retries
@@ -74,23 +74,18 @@ type workloadTracker struct {
 	pacing pacing
 }
 
-// rereads rations the live reads that only make up for a late or lost event. Without one, nothing is unsafe.
-type rereads struct {
-	late, audits *rate.Limiter
-}
-
 type trackers struct {
-	rereads  rereads
-	statuses *rate.Limiter
-	mu       sync.Mutex
-	all      map[client.ObjectKey]*tracker
+	// lateReads and audits ration the live reads that only make up for a late or lost event. Without one, nothing is unsafe.
+	lateReads, audits, statuses *rate.Limiter
+
+	mu  sync.Mutex
+	all map[client.ObjectKey]*tracker
 }
 
 func newTrackers() *trackers {
-	ration := func() *rate.Limiter { return rate.NewLimiter(rereadRate, rereadBurst) }
 	return &trackers{
-		rereads: rereads{late: ration(), audits: ration()}, statuses: rate.NewLimiter(routineRate, routineBurst),
-		all: map[client.ObjectKey]*tracker{},
+		lateReads: rate.NewLimiter(rereadRate, rereadBurst), audits: rate.NewLimiter(rereadRate, rereadBurst),
+		statuses: rate.NewLimiter(routineRate, routineBurst), all: map[client.ObjectKey]*tracker{},
 	}
 }
 
@@ -102,7 +97,7 @@ func (ts *trackers) of(key client.ObjectKey, cluster *Cluster) *tracker {
 		now, spread := cluster.Process.Now, float64(crc32.ChecksumIEEE([]byte(key.String())))/math.MaxUint32
 		t = &tracker{
 			key: key, now: now, spread: spread, resync: time.Duration(float64(cluster.Resync) * (1 + spread/5)), born: now(), audited: now(), auditInterval: firstAudit,
-			stirred: make(chan struct{}, 1), rereads: &ts.rereads, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods, now: now}, workloads: map[string]*workloadTracker{},
+			stirred: make(chan struct{}, 1), peers: ts, ledger: &ledger{cache: cluster.Cached, pods: cluster.Pods, now: now}, workloads: map[string]*workloadTracker{},
 			pacing: pacing{ration: ts.statuses}, measured: map[metrics.Key]bool{},
 		}
 		t.writer = &Writer{Direct: cluster.Direct, cluster: cluster, ledger: t.ledger, slots: make(chan struct{}, maxWrites)}
@@ -178,13 +173,13 @@ func (t *tracker) readiness() (delay time.Duration, afresh bool) {
 		return rest, false
 	}
 	switch owed, age := t.ledger.owed(); {
-	case owed && age >= cachePatience && t.rereads.late.AllowN(t.now(), 1):
+	case owed && age >= cachePatience && t.peers.lateReads.AllowN(t.now(), 1):
 		return 0, true
 	case owed:
 		return min(max(age/2, 5*time.Millisecond), cachePatience), false // the event usually comes sooner
 	case t.now().Before(t.nextAudit()):
 		return 0, false
-	case t.rereads.audits.AllowN(t.now(), 1):
+	case t.peers.audits.AllowN(t.now(), 1):
 		return 0, true
 	default:
 		t.auditPutOff = t.now().Add(time.Duration(float64(firstAudit) * (1 + t.spread)))

@@ -66,7 +66,7 @@ type Workload struct {
 	// Try asks the API server, by a dry run, whether it accepts the pods of a revision.
 	Try func(ctx context.Context, w *Writer, revision string) error
 	// Change returns what brings a pod to the wanted revision in place, its revision label included.
-	Change func(ctx context.Context, pod *pods.Pod) (revision.Change, error)
+	Change func(ctx context.Context, pod *pods.Pod) (change revision.Change, possible bool, err error)
 
 	// Roles has a workload for each of Snapshot.Roles.
 	Roles []*Workload
@@ -81,7 +81,8 @@ type Workload struct {
 	// remembered is the memory in stored. An adapter may hand the planner another.
 	remembered plan.Memory
 	// follows says that it rolls out after another.
-	follows bool
+	follows  bool
+	warnings []plan.Wait
 }
 
 // Action does one step. An error that is a *plan.Wait goes to status as it is.
@@ -91,6 +92,16 @@ type Action func(ctx context.Context, w *Writer, step plan.Step) error
 type Chore struct {
 	Name string
 	Do   func(ctx context.Context, w *Writer) error
+}
+
+// DeleteChore deletes an object that nothing needs any more.
+func DeleteChore(kind string, object client.Object) Chore {
+	return Chore{"delete " + kind + " " + object.GetName(), func(ctx context.Context, w *Writer) error { return w.Delete(ctx, object) }}
+}
+
+// EditChore patches a pod.
+func EditChore(name string, edit *pods.Edit) Chore {
+	return Chore{name, func(ctx context.Context, w *Writer) error { return w.Edit(ctx, edit) }}
 }
 
 // NewWorkload begins a workload of an object from what its status holds.
@@ -167,12 +178,11 @@ func Observe(ctx context.Context, adapter Adapter, r *Reader, object client.Obje
 			if (level == w) == (w.Snapshot.Control == plan.ByRole) {
 				continue // drains are foreseen on the level that has them
 			}
-			warnings, err := level.foresee(ctx, r)
-			if err != nil {
+			if err := level.foresee(ctx, r); err != nil {
 				return nil, err
 			}
 			if level == w || level.Group == w.Roles[0].Group {
-				view.Warnings = append(view.Warnings, warnings...)
+				view.Warnings = append(view.Warnings, level.warnings...)
 			}
 		}
 	}

@@ -55,18 +55,11 @@ func refused(err error) bool {
 	return apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsTooManyRequests(err)
 }
 
-func (w *Writer) find(object client.Object) lookup {
-	if _, isPod := object.(*corev1.Pod); isPod {
-		return w.ledger.podNamed(object.GetNamespace(), object.GetName())
-	}
-	return w.ledger.object(object)
-}
-
 // store sends a request that leaves the written version in object.
 func (w *Writer) store(ctx context.Context, object client.Object, request func(context.Context) error) error {
 	err := w.send(ctx, request)
 	if err == nil {
-		w.ledger.expectVersion(w.find(object), object)
+		w.ledger.expectVersion(w.ledger.find(object), object)
 	}
 	return err
 }
@@ -148,10 +141,10 @@ func (w *Writer) updateStatus(ctx context.Context, object client.Object) error {
 		return err
 	})
 	if conflict != nil {
-		w.ledger.expectChange(w.find(object), read)
+		w.ledger.expectChange(w.ledger.find(object), read)
 	} else if err == nil {
 		object.SetResourceVersion(sent.GetResourceVersion())
-		w.ledger.expectVersion(w.find(object), object)
+		w.ledger.expectVersion(w.ledger.find(object), object)
 	}
 	return cmp.Or(err, conflict)
 }
@@ -168,7 +161,7 @@ func (w *Writer) evict(ctx context.Context, pod *pods.Pod) error {
 func (w *Writer) remove(ctx context.Context, object client.Object, request func(context.Context) error) error {
 	err := w.send(ctx, func(ctx context.Context) error { return client.IgnoreNotFound(request(ctx)) })
 	if err == nil {
-		w.ledger.expectDeleted(w.find(object), object.GetUID())
+		w.ledger.expectDeleted(w.ledger.find(object), object.GetUID())
 	}
 	return err
 }

@@ -68,7 +68,7 @@ func Run(ctx context.Context, o Options) error {
 			return err
 		}
 	}
-	if err := errors.Join(policy.SetupSweeper(mgr, cluster, podCache), reportHealth(mgr, podCache), mgr.Add(newThrift())); err != nil {
+	if err := errors.Join(runSweeper(mgr, cluster, podCache), reportHealth(mgr, podCache), mgr.Add(newThrift())); err != nil {
 		return err
 	}
 	return explainEnd(mgr.Start(ctx))

@@ -43,7 +43,8 @@ type findings struct {
 	template     *Wait
 	leader       *leaderVerdict
 	checks       map[string]*Wait
-	disrupted    *disruptions
+	disrupted    []disruption
+	disruptedAt  map[string]int
 	surgeCounts  *surgeCounts
 	worst        *string
 	witnessIDs   []string
@@ -59,7 +60,9 @@ func admit(layouts []*layout) []*admission {
 	levels := make([]*admission, len(layouts))
 	for i, l := range layouts {
 		levels[i] = &admission{layout: l, account: l.openAccount()}
-		levels[i].set = levels[0]
+		if levels[i].set = levels[0]; l.Rollout.TopologyKey != "" {
+			levels[i].findDisruptions()
+		}
 	}
 	for _, a := range levels {
 		if !a.suspended() {
@@ -190,7 +193,7 @@ func (a *admission) rank(r *replica) int {
 		return 5
 	case r.cause == forScaleIn:
 		return 8 // a temporary replica is worth more as long as it frees slots for the others
-	case a.memory.Domain != nil && a.memory.Domain.Name == r.Domain:
+	case a.entered(r.Domain):
 		return 6
 	default:
 		return 7

@@ -58,18 +58,6 @@ func (b Budget) Ceiling() int { return b.Wanted + b.MaxSurge }
 // Slots is how many replicas a rollout replaces at a time.
 func (b Budget) Slots() int { return b.MaxSurge + b.MaxUnavailable }
 
-// Unprotected is how many replicas the partition leaves to be updated.
-func (b Budget) Unprotected() int { return b.Wanted - b.Partition }
-
-// InReplicas restates the count and partition of a budget of groups in their replicas, from the sum
-// of the roles' own over the groups that exist: 4 groups of 3 with partition 1 are 12 with partition 3.
-func (b Budget) InReplicas(roles Budget, groups int) Budget {
-	return Budget{
-		Wanted:    (2*roles.Wanted*b.Wanted + groups) / (2 * groups),
-		Partition: roles.Partition*b.Wanted/groups + roles.Wanted*b.Partition/groups,
-	}
-}
-
 // leastProof is the fewest available replicas that show a revision to work: the floor, and more than half.
 func (b Budget) leastProof() int { return max(b.Floor(), b.Wanted/2+1) }
 

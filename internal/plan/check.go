@@ -13,8 +13,7 @@ func isCheckKey(key string) bool { return strings.HasPrefix(key, checkKeyPrefix)
 func checkGuard(a *admission, c change) (refusal *Wait) {
 	set := a.set
 	for _, check := range set.Application.Checks {
-		entered := a.memory.Domain != nil && a.memory.Domain.Name == c.Domain
-		if set.skipped(check.Name) || check.When == BeforeDomain && entered {
+		if set.skipped(check.Name) || check.When == BeforeDomain && a.entered(c.Domain) {
 			continue
 		}
 		verdict, known := set.checks[check.Name]

@@ -1,76 +1,62 @@
 package plan
 
-import (
-	"slices"
-)
+import "slices"
 
 // unknownDomain stands for the domain of a replica that is missing without a record. No label can have this value.
 const unknownDomain = "(unknown)"
 
-// disruptions maps each disrupted domain to a replica that shows it, or to nil for a missing one.
-type disruptions struct {
-	cause map[string]*replica
-	// down is false of a domain whose replicas have only paid for their slots, or are new.
-	down map[string]bool
-	// order keeps the messages the same from plan to plan.
-	order []string
+// disruption is a domain that is the worse for a replica, which is nil where that is missing.
+type disruption struct {
+	domain string
+	by     *replica
+	// down is false of a replica that has only paid for its slot, or is new.
+	down bool
 }
 
-func (d *disruptions) add(domain string, r *replica, down bool) {
-	if !d.has(domain) {
-		d.order = append(d.order, domain)
+// disrupt notes one for each domain, so that 1,000 replicas of one zone cost the guard no more than one.
+func (a *admission) disrupt(d disruption) {
+	i, known := a.disruptedAt[d.domain]
+	if !known {
+		i, a.disrupted = len(a.disrupted), append(a.disrupted, d)
 	}
-	d.cause[domain], d.down[domain] = r, d.down[domain] || down
-}
-
-func (d *disruptions) has(domain string) bool {
-	_, found := d.cause[domain]
-	return found
+	d.down = d.down || a.disrupted[i].down
+	a.disrupted[i], a.disruptedAt[d.domain] = d, i
 }
 
 func domainGuard(a *admission, c change) *Wait {
-	if a.Rollout.TopologyKey == "" {
-		return nil
-	}
 	// A missing replica that needs room must not hold back a surplus one, nor one that the surplus waits for.
 	inTheWay := (c.cause == forScaleIn || c.paid()) && a.tally.Footprint >= a.ceiling(a.tally.Surges > 0)
-	disrupted := a.disruptedDomains()
-	for _, domain := range disrupted.order {
-		r, cause := disrupted.cause[domain], "a replica is missing"
+	for _, d := range a.disrupted {
+		r, cause := d.by, "a replica is missing"
 		// Two replicas that have both paid for their slots must not wait for each other.
-		if domain == a.domainAtStake(c.replica) || r == nil && inTheWay || c.paid() && !disrupted.down[domain] {
+		if d.domain == a.domainAtStake(c.replica) || r == nil && inTheWay || c.paid() && !d.down {
 			continue
 		}
 		if r != nil && (a.explained[DomainBusy] == nil || c.cause == forDrain) {
 			cause = r.Name + " " + a.describe(r)
 		}
 		return a.refuse(c, DomainBusy, "%s %q waits while %q is disrupted: %s; %d of %d available",
-			a.Rollout.TopologyKey, c.Domain, domain, cause, a.available, a.budget.Wanted)
+			a.Rollout.TopologyKey, c.Domain, d.domain, cause, a.available, a.budget.Wanted)
 	}
 	return nil
 }
 
-func (a *admission) disruptedDomains() *disruptions {
-	if a.disrupted != nil {
-		return a.disrupted
-	}
-	disrupted := &disruptions{cause: map[string]*replica{}, down: map[string]bool{}}
+func (a *admission) findDisruptions() {
+	a.disruptedAt = map[string]int{}
 	for _, s := range a.slots {
 		if a.Stable && s.occupant == nil {
-			disrupted.add(a.domainOf(s.ordinal, unknownDomain), nil, true)
+			a.disrupt(disruption{a.domainOf(s.ordinal, unknownDomain), nil, true})
 		}
 	}
 	if !a.Stable && a.tally.Replicas < a.budget.Wanted {
-		disrupted.add(a.domainOf(a.memory.Next, unknownDomain), nil, true)
+		a.disrupt(disruption{a.domainOf(a.memory.Next, unknownDomain), nil, true})
 	}
 	for _, r := range a.replicas {
 		if a.disrupts(r) {
 			// A new interchangeable replica may be waiting for the room of one that has paid for its slot.
-			disrupted.add(a.domainOf(r.Ordinal, r.Domain), r, !r.paid() && (a.Stable || !r.NeverReady))
+			a.disrupt(disruption{a.domainOf(r.Ordinal, r.Domain), r, !r.paid() && (a.Stable || !r.NeverReady)})
 		}
 	}
-	a.disrupted = disrupted
-	return disrupted
 }
 
 // disrupts reports whether the replica's domain is the worse for it.
@@ -108,17 +94,21 @@ func (a *admission) domainAtStake(r *replica) string {
 	return a.domainOf(r.Ordinal, r.Domain)
 }
 
+func (a *admission) entered(domain string) bool {
+	return a.memory.Domain != nil && a.memory.Domain.Name == domain
+}
+
 // enterDomain records the domain of an admitted disruption.
 func (a *admission) enterDomain(r *replica) {
 	if a.Rollout.TopologyKey == "" {
 		return
 	}
 	domain := a.domainAtStake(r)
-	a.disruptedDomains().add(domain, r, false)
+	a.disrupt(disruption{domain, r, false})
 	if d := a.memory.Domain; d != nil && len(d.Ordinals) > 0 && r.temporary {
 		return // the record is still needed
 	}
-	if a.memory.Domain == nil || a.memory.Domain.Name != domain {
+	if !a.entered(domain) {
 		a.memory.Domain = &Domain{Name: domain}
 		if !a.Stable {
 			a.retireOrdinals()

@@ -38,8 +38,8 @@ func (w *work) conclude(roles []*work) Plan {
 	w.watchProgress(left, w.idle || w.Control == ByRole && working)
 	w.out.State, w.out.Reason = w.state(left)
 	w.adopt(roles)
-	slices.SortStableFunc(w.out.Waits, func(a, b Wait) int { return a.Reason.urgency() - b.Reason.urgency() })
-	if !w.memory.sameInEssence(&w.Memory) {
+	slices.SortStableFunc(w.out.Waits, ByUrgency)
+	if !w.memory.sameInEssence(w.Memory) {
 		// What one stage has noted may move an earlier one, as the end of a rollout frees a held scale-in.
 		w.out.Record = true
 		w.reached(w.now.Add(time.Millisecond))
@@ -50,7 +50,11 @@ func (w *work) conclude(roles []*work) Plan {
 
 // adopt adds the roles' waits to the set's, and lets none of them be in a worse state than it.
 func (w *work) adopt(roles []*work) {
-	adopted := 0
+	adopted, own := 0, w.out.Waits
+	// A group has the troubles of its roles, so the set has told of those already.
+	inherited := func(wait Wait) bool {
+		return (wait.Reason.Troubles() || wait.Reason == StartAfter) && slices.ContainsFunc(own, func(told Wait) bool { return told.Reason == wait.Reason })
+	}
 	for _, role := range roles {
 		if !role.out.Wake.IsZero() {
 			w.reached(role.out.Wake)
@@ -64,7 +68,7 @@ func (w *work) adopt(roles []*work) {
 		}
 		told := 0
 		for _, wait := range role.out.Waits {
-			repeated := role.held > 0 && wait.Reason == role.holds[0].Reason || wait.Reason == TemplatePending
+			repeated := role.held > 0 && wait.Reason == role.holds[0].Reason || wait.Reason == TemplatePending || inherited(wait)
 			if !repeated && told < waitsOfRole && (adopted < waitsOfRoles || wait.Reason.Stalls() && !w.waitsFor(wait.Reason)) {
 				wait.Message = role.Name + ": " + wait.Message
 				w.wait(wait)

@@ -74,9 +74,9 @@ func leaderGuard(a *admission, c change) *Wait {
 		return &Wait{Reason: LeaderLast, Skip: SkipLeader, Message: fmt.Sprintf(format, args...)}
 	}
 	if leader.replica != c.replica {
-		entered := a.memory.Domain != nil && a.memory.Domain.Name == c.Domain
+		_, disrupted := a.disruptedAt[c.Domain]
 		if c.cause == forUpdate && c.staysAvailable() && leader.elsewhere && leader.cause == forUpdate && c.Domain == leader.Domain &&
-			!entered && !a.disruptedDomains().has(c.Domain) {
+			!a.entered(c.Domain) && !disrupted {
 			return last("the leader %s is in %q, which goes last", leader.Name, c.Domain)
 		}
 		return nil

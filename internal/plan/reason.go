@@ -1,5 +1,10 @@
 package plan
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Reason is a fixed word for a state, a wait or a warning. It reaches status, so it never changes.
 type Reason string
 
@@ -71,27 +76,22 @@ const (
 
 // Stalls reports whether a wait for this reason needs a person.
 func (r Reason) Stalls() bool {
-	switch r {
-	case DeadlineExceeded, TemplateRejected, InvalidSpec, NameTaken, RevisionMissing, HookTimedOut,
-		SurgeFailed, AfterCycle, TargetNotFound, TargetConflict, TargetUnsuitable:
-		return true
-	default:
-		return false
-	}
+	return slices.Contains([]Reason{DeadlineExceeded, TemplateRejected, InvalidSpec, NameTaken, RevisionMissing, HookTimedOut,
+		SurgeFailed, AfterCycle, TargetNotFound, TargetConflict, TargetUnsuitable}, r)
 }
 
-// urgency puts first what needs a person, then causes, then what merely takes its time.
-func (r Reason) urgency() int {
-	switch r {
-	case Unschedulable, ContainerFailed, QuotaExceeded, CreateRefused, CheckFailed, GroupRestart:
-		return 1
-	case Starting, Terminating, MinReady, UpdatingInPlace, UpdatingRoles, ScaleInHeld:
-		return 3
+// Troubles reports whether a wait for this reason says that something has gone wrong.
+func (r Reason) Troubles() bool {
+	return r.Stalls() || slices.Contains([]Reason{Unschedulable, ContainerFailed, QuotaExceeded, CreateRefused, CheckFailed, WriteFailed}, r)
+}
+
+// ByUrgency sorts first what needs a person, then causes, and last what merely takes its time.
+func ByUrgency(a, b Wait) int {
+	cause := func(w Wait) bool { return w.Reason.Troubles() || w.Reason == GroupRestart }
+	passing := func(w Wait) bool {
+		return slices.Contains([]Reason{Starting, Terminating, MinReady, UpdatingInPlace, UpdatingRoles, ScaleInHeld}, w.Reason)
 	}
-	if r.Stalls() {
-		return 0
-	}
-	return 2
+	return cmp.Or(trueFirst(a.Reason.Stalls(), b.Reason.Stalls()), trueFirst(cause(a), cause(b)), trueFirst(!passing(a), !passing(b)))
 }
 
 // Refuses reports whether the reason says that a pod could not be created.

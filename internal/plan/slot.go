@@ -178,7 +178,7 @@ func (l *layout) giveUpOnPins(slots []slot, p pinning) {
 	for _, revision := range l.Rollout.Missing {
 		if missing[revision] > 0 {
 			l.wait(Wait{Reason: RevisionMissing, Message: fmt.Sprintf(
-				"revision %s is no longer stored, so the %d replicas kept on it cannot be replaced; restore it, or let the rollout finish", revision, missing[revision])})
+				"revision %s is no longer stored, so the %d replicas kept on it may not return if they are lost; restore the ControllerRevision that held it, or let the rollout finish", revision, missing[revision])})
 		}
 	}
 }

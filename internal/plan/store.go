@@ -1,12 +1,13 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
-	"time"
 )
 
 // storedMemory is the JSON form of Memory. Pins are stored as lists of ordinals, so that 10,000 take 60 KB.
@@ -22,14 +23,18 @@ type storedMemory struct {
 type plainMemory Memory
 
 // MarshalJSON writes the stored form.
-func (m Memory) MarshalJSON() ([]byte, error) {
+func (m Memory) MarshalJSON() ([]byte, error) { return m.Encode(), nil }
+
+// Encode is MarshalJSON, which cannot fail for plain data.
+func (m Memory) Encode() []byte {
 	stored := storedMemory{plainMemory: plainMemory(m), Loose: countOf(m.Pins, func(p Pin) bool { return !p.Protected })}
 	for _, pin := range m.Pins {
 		if stored.Kept = append(stored.Kept, pin.Ordinal); pin.Revision != m.Current {
 			stored.Pinned = with(stored.Pinned, pin.Revision, append(stored.Pinned[pin.Revision], pin.Ordinal))
 		}
 	}
-	return json.Marshal(stored)
+	text, _ := json.Marshal(stored)
+	return text
 }
 
 // UnmarshalJSON reads the stored form of every release. With an error, it has still read what it could.
@@ -111,35 +116,16 @@ func (m Memory) Clone() Memory {
 }
 
 // sameInEssence leaves out the fields that may be stored late.
-// It is written out because reflection would take longer than the rest of a small plan.
-func (m *Memory) sameInEssence(o *Memory) bool {
-	return m.Current == o.Current && m.Update == o.Update && m.Size == o.Size && m.Began.Equal(o.Began) &&
-		slices.Equal(m.Pins, o.Pins) && slices.Equal(m.Turns, o.Turns) && maps.Equal(m.Shapes, o.Shapes) && sameNumber(m.Spare, o.Spare) &&
-		m.Whole == o.Whole && m.LastRemoval.Equal(o.LastRemoval) && m.LastStop.Equal(o.LastStop) && m.LastMend.Equal(o.LastMend) &&
-		m.HandOff.From == o.HandOff.From && m.HandOff.Since.Equal(o.HandOff.Since) && m.Domain.equal(o.Domain) &&
-		slices.EqualFunc(m.Moves, o.Moves, (*Move).equal) && slices.EqualFunc(m.Stops, o.Stops, (*Stop).equal) &&
-		maps.EqualFunc(m.Failing, o.Failing, time.Time.Equal) && m.Restarts == o.Restarts && m.LastRestart.Equal(o.LastRestart)
+func (m Memory) sameInEssence(o Memory) bool {
+	m.Next, m.Unproven, m.Rebuilt, m.Refilling, m.Progress = o.Next, o.Unproven, o.Rebuilt, o.Refilling, o.Progress
+	return m.Equal(o)
 }
 
-// Equal reports whether two memories are stored alike.
-func (m *Memory) Equal(o *Memory) bool {
-	return m.sameInEssence(o) && m.Next == o.Next && m.Unproven == o.Unproven && m.Rebuilt == o.Rebuilt && m.Refilling.Equal(o.Refilling) &&
-		m.Progress.Generation == o.Progress.Generation && m.Progress.Left == o.Progress.Left && m.Progress.At.Equal(o.Progress.At)
+// Equal reports whether two memories are stored alike. An empty list is stored as none, which only JSON can tell.
+func (m Memory) Equal(o Memory) bool {
+	if !slices.Equal(m.Pins, o.Pins) {
+		return false
+	}
+	m.Pins, o.Pins = nil, nil
+	return reflect.DeepEqual(&m, &o) || bytes.Equal(m.Encode(), o.Encode())
 }
-
-func (move *Move) equal(other *Move) bool {
-	a, b := *move, *other
-	a.Replacement, b.Replacement = nil, nil
-	return a == b && sameNumber(move.Replacement, other.Replacement)
-}
-
-func (s *Stop) equal(other *Stop) bool {
-	return s.Name == other.Name && s.ID == other.ID && s.Ordinal == other.Ordinal && s.After == other.After &&
-		s.Since.Equal(other.Since) && slices.Equal(s.Done, other.Done) && maps.Equal(s.Saved, other.Saved)
-}
-
-func (d *Domain) equal(o *Domain) bool {
-	return d == o || d != nil && o != nil && d.Name == o.Name && d.From == o.From && slices.Equal(d.Ordinals, o.Ordinals)
-}
-
-func sameNumber(a, b *int) bool { return a == b || a != nil && b != nil && *a == *b }

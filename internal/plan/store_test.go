@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// TestEveryFieldIsRecorded fails for a new field of Memory that sameInEssence does not compare.
+// TestEveryFieldIsRecorded fails for a new field of Memory that is not stored before the steps that rely on it.
 func TestEveryFieldIsRecorded(t *testing.T) {
 	full := func() *Memory {
 		return &Memory{Pins: []Pin{{}}, Turns: []int{0}, Spare: new(0), Domain: &Domain{Ordinals: []int{0}}, Failing: map[string]time.Time{},
@@ -52,7 +52,7 @@ func TestEveryFieldIsRecorded(t *testing.T) {
 		}
 		before := reflect.ValueOf(v.Interface())
 		v.Set(reflect.ValueOf(other))
-		if mayBeLate := slices.Contains([]string{"Next", "Progress", "Unproven", "Refilling", "Rebuilt"}, strings.Split(path, ".")[1]); changed.sameInEssence(full()) != mayBeLate || changed.Equal(full()) {
+		if mayBeLate := slices.Contains([]string{"Next", "Progress", "Unproven", "Refilling", "Rebuilt"}, strings.Split(path, ".")[1]); changed.sameInEssence(*full()) != mayBeLate || changed.Equal(*full()) {
 			t.Errorf("Memory%s may be stored late: %t, but the comparison says otherwise", path, mayBeLate)
 		}
 		v.Set(before)

@@ -99,7 +99,7 @@ func ownerOf(set *v1alpha1.PodSet) engine.Set {
 func New(r *engine.Reader, set *v1alpha1.PodSet, update string, content func(string) (revision.Replica, error)) *Observation {
 	o := &Observation{
 		Workload: engine.NewWorkload(r, set, set.Name, set.Status.Progress), set: set, owner: ownerOf(set),
-		rollout: cmp.Or(set.Spec.Rollout, &v1alpha1.PodSetRollout{}), templates: &templates{update: update, content: content},
+		rollout: cmp.Or(set.Spec.Rollout, &v1alpha1.PodSetRollout{}), templates: &templates{update: update, content: content, decoded: map[string]*revision.Templates{}},
 	}
 	s, spec := &o.Snapshot, &set.Spec
 	s.Stable, s.Wanted, s.Update, s.Remove = spec.Identity == v1alpha1.IdentityStable, int(ptr.Deref(spec.Replicas, 1)), update, ordinalsOf(spec.Remove)

@@ -1,8 +1,8 @@
 package podset
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"sync"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -37,9 +37,6 @@ func (t *templates) of(name string) (*revision.Templates, error) {
 	if err != nil {
 		return nil, &plan.Wait{Reason: plan.TemplateRejected, Message: err.Error()}
 	}
-	if t.decoded == nil {
-		t.decoded = map[string]*revision.Templates{}
-	}
 	t.decoded[name] = decoded
 	return decoded, nil
 }
@@ -71,23 +68,14 @@ func (t *templates) compare(known *map[string]bool, from string, holds func(from
 	return (*known)[from]
 }
 
-func (o *Observation) change(_ context.Context, pod *pods.Pod) (revision.Change, error) {
-	update := o.Snapshot.Update
-	if pod.Revision == update {
-		return revision.Change{}, nil
+func (o *Observation) change(_ context.Context, pod *pods.Pod) (change revision.Change, possible bool, err error) {
+	from, fromErr := o.templates.of(pod.Revision)
+	to, toErr := o.templates.of(o.Snapshot.Update)
+	if err = cmp.Or(fromErr, toErr); err != nil || from == to {
+		return change, err == nil, err
 	}
-	from, err := o.templates.of(pod.Revision)
-	if err != nil {
-		return revision.Change{}, err
+	if change, possible = revision.InPlace(from.Of(pod.Worker), to.Of(pod.Worker)); possible {
+		change.Labels[v1alpha1.LabelRevision] = &o.Snapshot.Update
 	}
-	to, err := o.templates.of(update)
-	if err != nil {
-		return revision.Change{}, err
-	}
-	change, possible := revision.InPlace(from.Of(pod.Worker), to.Of(pod.Worker))
-	if !possible {
-		return revision.Change{}, errors.New("it can no longer be updated in place")
-	}
-	change.Labels[v1alpha1.LabelRevision] = &update
-	return change, nil
+	return change, possible, nil
 }

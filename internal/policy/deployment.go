@@ -26,7 +26,7 @@ func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deploymen
 	if err != nil {
 		return err
 	}
-	owners := []types.UID{d.UID} // of detached pods
+	var owners []types.UID
 	s := &w.Snapshot
 	s.Owner = plan.Owner{Counted: o.Spec.CountsTerminating(), Rolling: d.Status.ObservedGeneration < d.Generation}
 	for i := range sets {
@@ -46,7 +46,7 @@ func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deploymen
 		o.view.Warnings = append(o.view.Warnings, plan.Wait{Reason: engine.Recreate, Message: d.Name + ": " + obstacle + "; drains follow onTimeout"})
 	}
 
-	its, err := o.podsOf(ctx, d.Spec.Selector, owners...)
+	its, err := o.podsOf(ctx, d, owners...)
 	if err != nil {
 		return err
 	}
@@ -66,12 +66,8 @@ func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deploymen
 
 // replicaSetsOf returns a Deployment's ReplicaSets, the newest last.
 func (o *observation) replicaSetsOf(ctx context.Context, d *appsv1.Deployment) ([]appsv1.ReplicaSet, error) {
-	selector, err := metav1.LabelSelectorAsSelector(d.Spec.Selector)
-	if err != nil {
-		return nil, err
-	}
 	var sets appsv1.ReplicaSetList
-	err = o.reader.List(ctx, &sets, engine.Query{Namespace: d.Namespace, Selector: selector, Owners: []types.UID{d.UID}})
+	err := o.reader.List(ctx, &sets, engine.Query{Namespace: d.Namespace, Selector: kinds.Of(d).Selector(), Owners: []types.UID{d.UID}})
 	number := func(set *appsv1.ReplicaSet) int {
 		n, _ := strconv.Atoi(set.Annotations[kinds.DeploymentRevision])
 		return n

@@ -163,13 +163,9 @@ func (o *observation) stored(name string) v1alpha1.WorkloadStatus {
 	return v1alpha1.WorkloadStatus{}
 }
 
-// podsOf returns the unfinished pods of some owners in name order. A finished pod is no replica, and never will be again.
-func (o *observation) podsOf(ctx context.Context, labels *metav1.LabelSelector, owners ...types.UID) ([]*pods.Pod, error) {
-	selector, err := metav1.LabelSelectorAsSelector(labels)
-	if err != nil {
-		return nil, err
-	}
-	found, err := o.reader.Pods(ctx, engine.Query{Namespace: o.Namespace, Selector: selector, Owners: owners})
+// podsOf returns, in name order, the pods that a workload or some other owners control. A finished pod is no replica, and never will be again.
+func (o *observation) podsOf(ctx context.Context, workload client.Object, owners ...types.UID) ([]*pods.Pod, error) {
+	found, err := o.reader.Pods(ctx, engine.Query{Namespace: o.Namespace, Selector: kinds.Of(workload).Selector(), Owners: append(owners, workload.GetUID())})
 	found = slices.DeleteFunc(found, func(p *pods.Pod) bool { return p.Finished })
 	slices.SortFunc(found, pods.ByName)
 	return found, err

@@ -13,6 +13,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
@@ -24,8 +25,9 @@ const memberSpan = 1 << 32
 // pool is the StatefulSets under one budget, often just one. Its revisions are theirs, joined by commas.
 type pool struct {
 	*engine.Workload
-	sets []*appsv1.StatefulSet
-	pods [][]*pods.Pod
+	direct client.Reader
+	sets   []*appsv1.StatefulSet
+	pods   [][]*pods.Pod
 	// updated says of each revision that a pod runs whether it is its StatefulSet's wanted one.
 	updated map[string]bool
 }
@@ -51,7 +53,7 @@ func (p *pool) renumber() {
 }
 
 // findRevisions judges by the pods, since a StatefulSet's currentRevision does not advance under OnDelete before 1.37.
-func (p *pool) findRevisions(ctx context.Context, direct client.Reader) (err error) {
+func (p *pool) findRevisions(ctx context.Context) (err error) {
 	var update, oldest []string
 	p.updated = map[string]bool{}
 	for i, set := range p.sets {
@@ -59,7 +61,7 @@ func (p *pool) findRevisions(ctx context.Context, direct client.Reader) (err err
 			name := revisionOf(pod)
 			if _, known := p.updated[name]; !known {
 				if p.updated[name] = name == set.Status.UpdateRevision; !p.updated[name] && p.Snapshot.Rollout.Steer {
-					if p.updated[name], err = respelled(ctx, direct, set, name); err != nil {
+					if p.updated[name], err = respelled(ctx, p.direct, set, name); err != nil {
 						return err
 					}
 				}
@@ -78,10 +80,7 @@ func (p *pool) findRevisions(ctx context.Context, direct client.Reader) (err err
 
 func (p *pool) addMember(i int) {
 	set, s := p.sets[i], &p.Snapshot
-	first, own := 0, lend(p.Workload, set)
-	if set.Spec.Ordinals != nil {
-		first = int(set.Spec.Ordinals.Start)
-	}
+	first, own := int(kinds.Of(set).FirstOrdinal), lend(p.Workload, set)
 	s.Wanted += own
 	for ordinal := first; ordinal < first+own; ordinal++ {
 		s.Ordinals = append(s.Ordinals, i*memberSpan+ordinal)
@@ -136,7 +135,7 @@ func (p *pool) relabelRespelled() (chores []engine.Chore) {
 		for _, pod := range p.pods[i] {
 			if name := revisionOf(pod); p.updated[name] && name != set.Status.UpdateRevision && !pod.Terminating() {
 				edit := pod.Edit().Guarded().Relabel(map[string]*string{appsv1.StatefulSetRevisionLabel: &set.Status.UpdateRevision})
-				chores = append(chores, patchChore("relabel "+pod.Name, edit.Stub(), edit.Patch()))
+				chores = append(chores, engine.EditChore("relabel "+pod.Name, edit))
 			}
 		}
 	}
@@ -145,13 +144,11 @@ func (p *pool) relabelRespelled() (chores []engine.Chore) {
 
 // clearSurplus lets the pods outside a StatefulSet's range be evicted. The planner counts them as gone already,
 // but under OrderedReady the StatefulSet keeps them for as long as a lower pod is unready.
-func (p *pool) clearSurplus() []engine.Chore {
-	var chores []engine.Chore
+func (p *pool) clearSurplus() (chores []engine.Chore) {
 	for i, its := range p.Pods {
 		pod := its[0]
 		if p.Snapshot.Replicas[i].Terminating && !pod.Terminating() && !pod.Cleared() && !pod.Time(v1alpha1.AnnotationEvictionRequested).IsZero() {
-			edit := pod.Edit().Annotate(v1alpha1.AnnotationCleared, string(pod.UID))
-			chores = append(chores, patchChore("clear "+pod.Name, edit.Stub(), edit.Patch()))
+			chores = append(chores, engine.EditChore("clear "+pod.Name, pod.Edit().Annotate(v1alpha1.AnnotationCleared, string(pod.UID))))
 		}
 	}
 	return chores

@@ -19,7 +19,7 @@ func (o *observation) observeReplicaSet(ctx context.Context, set *appsv1.Replica
 	w.Snapshot.Wanted, w.Snapshot.Owner.Counted = lend(w, set), true
 	w.Snapshot.Rollout.MinReady = time.Duration(set.Spec.MinReadySeconds) * time.Second
 	w.Actions = borrowing(set)
-	its, err := o.podsOf(ctx, set.Spec.Selector, set.UID)
+	its, err := o.podsOf(ctx, set)
 	if err != nil {
 		return err
 	}

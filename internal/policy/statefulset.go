@@ -18,11 +18,11 @@ import (
 )
 
 func (o *observation) observeStatefulSets(ctx context.Context, name string, targets []client.Object) error {
-	p := &pool{}
+	p := &pool{direct: o.reader.Direct}
 	var members []v1alpha1.Member
 	for _, target := range targets {
 		set := target.(*appsv1.StatefulSet)
-		its, err := o.podsOf(ctx, set.Spec.Selector, set.UID)
+		its, err := o.podsOf(ctx, set)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 	if err := o.steer(ctx, p); err != nil {
 		return err
 	}
-	if err := p.findRevisions(ctx, o.reader.Direct); err != nil {
+	if err := p.findRevisions(ctx); err != nil {
 		return err
 	}
 	var err error
@@ -48,9 +48,9 @@ func (o *observation) observeStatefulSets(ctx context.Context, name string, targ
 			err = errors.Join(err, o.explainMissingSurge(ctx, p.Workload, owner.Lender))
 		}
 	}
-	p.Actions, p.Chores, p.Change = borrowing(targets...), p.chores, p.change(o.reader.Direct)
+	p.Actions, p.Chores, p.Change = borrowing(targets...), p.chores, p.change
 	if o.Spec.Rollout != nil && o.Spec.Rollout.InPlace == v1alpha1.InPlaceIfPossible {
-		err = errors.Join(err, p.findInPlace(ctx, o.reader.Direct))
+		err = errors.Join(err, p.findInPlace(ctx))
 	}
 	return err
 }

@@ -46,7 +46,9 @@ func (t *trial) witnessBudget(r *replica, forDrain bool) {
 	case r.roles != nil:
 		t.witnessGroupBudget(r, floor)
 	case r.level.group != nil && (!r.level.role.present || !r.level.group.needed()):
-		t.witnessRoleRemoval(r)
+		if !forDrain {
+			t.witnessRoleRemoval(r)
+		}
 	case r.available:
 		t.witnessFloor(r, floor, isAvailable)
 		t.witnessSlot(r, forDrain)

@@ -34,7 +34,7 @@ func (c *Census) progress() Progress {
 	}
 	all := c.inReplicas()
 	all.Partition = min(all.Partition, outdated, all.Wanted)
-	progress.Kept, progress.Goal = all.Partition, all.Unprotected()
+	progress.Kept, progress.Goal = all.Partition, all.Wanted-all.Partition
 	progress.Done = min(progress.Done, progress.Goal)
 	return progress
 }
@@ -51,8 +51,9 @@ func (c *Census) inReplicas() plan.Budget {
 		parts.Wanted += int(ptr.Deref(set.Spec.Replicas, 1))
 		parts.Partition += int(ptr.Deref(set.Status.Budget, v1alpha1.Budget{}).Partition)
 	}
-	if len(groups) > 0 {
-		return c.budget.InReplicas(parts, len(groups))
+	if b, n := c.budget, len(groups); n > 0 {
+		// The groups that exist stand for those that are wanted: 4 groups of 3 with partition 1 are 12 with partition 3.
+		return plan.Budget{Wanted: (2*parts.Wanted*b.Wanted + n) / (2 * n), Partition: parts.Partition*b.Wanted/n + parts.Wanted*b.Partition/n}
 	}
 	return plan.Budget{Wanted: c.budget.Wanted, Partition: max(c.budget.Partition, parts.Partition)}
 }
