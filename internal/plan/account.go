@@ -46,7 +46,7 @@ func (l *layout) enter(a *account, r *replica, sign int) {
 func (a *admission) leftWithout(c change) int {
 	left := a.available
 	if c.health == degraded {
-		if left += a.degraded; c.cause == forUpdate {
+		if left += a.degraded; !c.updated || !c.NeverReady {
 			left -= a.doubtful
 		}
 	}
@@ -102,8 +102,10 @@ func budgetGuard(a *admission, c change) *Wait {
 		return nil // it serves nothing
 	}
 	left := a.leftWithout(c) - a.inTurn
-	if c.staysAvailable() && a.hasTurn(c.Ordinal) {
-		left++ // it is among those in turn
+	if c.moment == mend {
+		left += a.inTurn // groupGuard holds those back meanwhile, and they may be waiting for this one
+	} else if c.staysAvailable() && a.hasTurn(c.Ordinal) {
+		left++ // it is among them
 	}
 	if left >= c.floor {
 		return nil
@@ -120,7 +122,7 @@ func budgetGuard(a *admission, c change) *Wait {
 // It gives way where a wanted replica cannot be made before this one is gone.
 func lastServingGuard(a *admission, c change) *Wait {
 	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up > 1 || a.budget.Wanted == 0 ||
-		!a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
+		a.tally.Replicas >= a.budget.Ceiling() && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
 		return nil
 	}
 	return a.refuse(c, BudgetSpent, "%s is the last that serves, and goes once one of the %d wanted does%s", c.Name, a.budget.Wanted, a.culprit())

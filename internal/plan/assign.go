@@ -115,7 +115,7 @@ func (l *layout) resolveBudget() {
 
 // rollingTowards reports whether a rollout over so many replicas has neither ended nor come to rest nor stalled.
 func (l *layout) rollingTowards(size int) bool {
-	if !l.unfinished() || slices.ContainsFunc(l.holds, func(h hold) bool { return !h.passes }) || l.overdue() {
+	if !l.unfinished() || slices.ContainsFunc(l.holds, func(h hold) bool { return h.exempts == nil }) || l.overdue() {
 		return false
 	}
 	return l.count(func(r *replica) bool { return r.live() && !r.updated }) > l.partition(size) || l.count((*replica).available) < size

@@ -79,16 +79,25 @@ func (l *layout) keeper(r *replica) bool {
 	}
 }
 
+// trimInterchangeable counts no place that the rollout is about to move, since an updated replica may be starting for it.
 func (l *layout) trimInterchangeable(spare int) {
-	keepers := make([]*replica, 0, len(l.replicas))
+	stays := func(s *slot) bool { return s == nil || s.pin == "" || s.protected || len(l.holds) > 0 }
+	keepers, returning := make([]*replica, 0, len(l.replicas)), []*replica(nil)
 	for _, r := range l.replicas {
-		if r.live() && r.listed {
+		switch {
+		case r.live() && r.listed:
 			r.cause = forScaleIn
-		} else if l.keeper(r) && (r.drain == nil || r.cause == noCause) {
+		case !l.keeper(r) || r.drain != nil && r.cause != noCause:
+		case stays(r.slot) || r.standby:
 			keepers = append(keepers, r)
+		default:
+			returning = append(returning, r)
 		}
 	}
-	trim(keepers, max(0, l.budget.Wanted+spare-l.vacancies()))
+	trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && s.pin != "" && stays(&s) }))
+	if len(returning) > 0 {
+		trim(returning, l.budget.Wanted-l.count(func(r *replica) bool { return r.available() && r.drain == nil && !r.listed }))
+	}
 }
 
 // trimTemporaries keeps as many temporary replicas as the rollout and the drains can use.
@@ -134,7 +143,7 @@ func (l *layout) temporariesForDrains() int {
 
 // trim marks the replicas that are worth least for a scale-in, until only keep remain.
 func trim(replicas []*replica, keep int) {
-	if len(replicas) <= keep {
+	if keep = max(0, keep); len(replicas) <= keep {
 		return
 	}
 	slices.SortFunc(replicas, func(a, b *replica) int {

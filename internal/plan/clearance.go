@@ -52,7 +52,7 @@ func (a *admission) floorOf(d *drain) int {
 	if !d.surging {
 		return a.budget.drainFloor()
 	}
-	if r := a.replacementOf(d); r.available() || r.paid() && r.Ready {
+	if r := a.replacementOf(d); r.available() || r.paid() && r.Ready || d.Surged && a.has(func(r *replica) bool { return r.temporary && r.available() }) {
 		return a.budget.Floor()
 	}
 	// The replacement need not make up for replicas that were down before the drains began.

@@ -96,6 +96,7 @@ func (w *work) addTemporaries() {
 	w.footprint += countOf(w.slots, func(s slot) bool { return !s.occupant.holds })
 
 	waiting := slices.DeleteFunc(slices.Clone(w.drains), func(d *drain) bool { return !d.surging || d.from == nil || d.slot == nil })
+	waiting = waiting[min(len(waiting), w.count(func(r *replica) bool { return r.standby && r.live() })):]
 	for i, ordinal := range w.ordinalsFrom(w.slots[len(w.slots)-1].ordinal+1, missing, func(o int) bool { return w.at(o) == nil }) {
 		var standsInFor *slot
 		if i < len(waiting) {

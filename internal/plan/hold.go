@@ -5,8 +5,8 @@ import "slices"
 // hold stops all updates. Healing, scaling and drains go on under it.
 type hold struct {
 	Wait
-	// passes says that it ends by itself. Such a hold lets broken replicas through, since they need not wait for another workload.
-	passes bool
+	// exempts picks the broken replicas that need not wait for it. It is nil for a hold that only a person ends.
+	exempts func(*replica) bool
 	// quiet says that the set's own status accounts for it.
 	quiet bool
 }
@@ -26,7 +26,7 @@ func (l *layout) findHolds() (holds []hold) {
 		holds = append(holds, hold{Wait: *rejection})
 	}
 	if l.Rollout.After != nil && !l.skipped(SkipAfter) {
-		holds = append(holds, hold{Wait: *l.Rollout.After, passes: true})
+		holds = append(holds, hold{Wait: *l.Rollout.After, exempts: l.needsNewRevision})
 	}
 	return holds
 }
@@ -39,13 +39,13 @@ func (l *layout) holdsOnRole() []hold {
 	case l.set.hasTurn(l.role.Group) || l.Memory.Update == "" && len(l.replicas) == 0:
 		return l.set.holds
 	default:
-		return append(slices.Clone(l.set.holds), l.set.waitsForTurn())
+		return append(slices.Clone(l.set.holds), l.waitsForTurn())
 	}
 }
 
 // holdsBack reports whether a hold applies to an outdated replica.
 func (l *layout) holdsBack(r *replica) bool {
-	return slices.ContainsFunc(l.holds, func(h hold) bool { return !h.passes || !l.needsNewRevision(r) })
+	return slices.ContainsFunc(l.holds, func(h hold) bool { return h.exempts == nil || !h.exempts(r) })
 }
 
 // spare is the surge that was in flight when updates were put on hold. A pause must not remove it, and

@@ -22,7 +22,7 @@ func (l *layout) assignTurns() {
 	}
 	for _, group := range l.replicas {
 		switch {
-		case !group.live() || group.cause != noCause || !l.needsTurn(group):
+		case !group.live() || group.health == failed || group.cause != noCause || !l.needsTurn(group):
 		case len(l.holds) > 0:
 			l.held++
 		case !l.hasTurn(group.Ordinal):
@@ -75,7 +75,11 @@ func (l *layout) reshapes() bool {
 	return l.role != nil && l.role.NextCount != nil && l.set.hasTurn(l.role.Group) && len(l.set.holds) == 0 && (*l.role.NextCount < l.Wanted || l.outdated == 0)
 }
 
-// waitsForTurn is the hold on the roles of a group that has no turn.
+// waitsForTurn is the hold on a role whose group has no turn. To replace a replica that cannot serve costs the group nothing,
+// but those that used to may all have turned unready at once, and so go a group at a time.
 func (l *layout) waitsForTurn() hold {
-	return hold{Wait: Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.Memory.Turns))}}
+	return hold{
+		Wait:    Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.set.Memory.Turns))},
+		exempts: func(r *replica) bool { return l.needsNewRevision(r) && r.health != unready },
+	}
 }

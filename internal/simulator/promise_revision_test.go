@@ -142,6 +142,19 @@ func (t *trial) notePlaces(l *level) {
 	}
 }
 
+// noteOvertaken lets a lost place that a rollout had moved follow the edit that overtakes that rollout.
+func (t *trial) noteOvertaken(before *settings, was *level) {
+	for _, l := range was.withRoles() {
+		unit, _, _ := t.unitOf(l, 0)
+		if current := t.history(unit).current; len(current) == 1 && (current[before.version()] || current[l.role.version()]) {
+			continue
+		}
+		for name, p := range t.places {
+			p.lostSound = p.lostSound && (!strings.HasPrefix(name, l.name) || p.version != l.role.version())
+		}
+	}
+}
+
 // disturbed reports whether a replica may be on its way out.
 func (t *trial) disturbed(r *replica) bool {
 	return !r.complete || r.has(v1alpha1.AnnotationCleared) || r.has(v1alpha1.AnnotationInPlace) ||

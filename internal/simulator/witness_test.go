@@ -256,6 +256,7 @@ func (t *trial) witnessCreate(top *level, r *replica, pod *corev1.Pod) {
 	t.notes(pod).forfeit = r != nil && t.forfeit(r) || l.group != nil && t.scope == "Group" && t.forfeit(l.group)
 	if r != nil {
 		t.witnessRevisionOfPart(r, pod)
+		t.eachPod(r, func(n *podNotes) { n.doomed = n.doomed && t.scope != "Pod" }) // a stop that was cut short is given up
 		return
 	}
 	if l.group != nil && !t.holdsRoom(l.group) {
@@ -285,6 +286,9 @@ func (t *trial) witnessStop(r *replica, deed string) {
 			t.witnessUpdate(r)
 		}
 	}
+	if deed == "clear" && len(t.afterReady) > 0 {
+		t.eachPod(r, func(n *podNotes) { n.hooked = true }) // it has paid for its slot until its afterReady hooks have run
+	}
 	t.notePlaceStopped(r, deed == "clear" || failed)
 	// A replica that lacks a pod under scope Pod keeps its others.
 	if deed == "remove" && (r.roles != nil || t.scope != "Pod" || !slices.ContainsFunc(r.pods, finished)) {
@@ -308,6 +312,7 @@ func (t *trial) witnessEdit(before *settings, was *level) {
 	t.lingering = nil
 	t.noteShapes(before, was)
 	t.noteShares(before, was)
+	t.noteOvertaken(before, was)
 	t.noteRevisions(t.census())
 }
 
