@@ -65,7 +65,10 @@ func TestRetriedEvictionsCauseOneSurge(t *testing.T) {
 		old, letGo := w.Pods()[0], s.holdNewPods()
 		awaitEvicted := s.drainNodeOf(old)
 		s.awaitWaiting(holder, "Surging", old.Name)
-		s.toldToRetry(old.Name, old.Name, "replacement")
+		w.await(1, "starting pod", isStarting)
+		// A repeated eviction is answered at once, from a cached status that may lag.
+		s.evictionWaits(old.Name, old.Name, "replacement")
+		s.toldToRetry(old.Name)
 		w.saw(1, witness.Created)
 		w.saw(0, witness.Deleted)
 
