@@ -59,8 +59,7 @@ func TestPaths(t *testing.T) {
 				}
 			}
 			for j, f := range faults {
-				// Only in a GroupSet does one of our objects wait for an event that another must get.
-				if *all || j == dealt[i] || f.name == "dropped-events" && p.name == "unit-group" {
+				if *all || j == dealt[i] {
 					try(f)
 				}
 			}

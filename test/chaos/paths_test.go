@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"changeover.dev/changeover/test/workloads"
@@ -21,7 +22,9 @@ type path struct {
 	// stable says that the pods end with the names they began with.
 	stable bool
 	// These choose what is done, and what else is checked.
-	drain, gated, hooks, fromNothing bool
+	drain, gated, hooks, checked, fromNothing bool
+	// grows says that the edit to v2 also takes prefill from one replica to two.
+	grows bool
 	// overtakes begins with all but one replica on a revision between v1 and v2. loses then rolls v2 out too,
 	// so that the work is to replace the replica that is kept on that revision.
 	overtakes, loses bool
@@ -46,6 +49,7 @@ const (
 	surgeOnDrain = "drain: {strategy: Surge}"
 	stableNames  = "identity: Stable"
 	oneAtATime   = "rollout: {maxUnavailable: 1}"
+	roleByRole   = "rollout: {unit: Role}"
 	inParallel   = "podManagementPolicy: Parallel"
 	onDelete     = "updateStrategy: {type: OnDelete}"
 	claims       = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
@@ -66,7 +70,11 @@ var paths = []path{
 	{name: "unit-group", fewest: 1, largest: 2, size: 3, Workload: groupSet(2,
 		[]string{"name: prefill, replicas: 1, workers: {count: 1}", "name: decode, replicas: 1"}, oneAtATime)},
 	{name: "unit-role", fewest: 1, largest: 2, size: 3, staysUp: "prefill", Workload: groupSet(2,
-		[]string{"name: prefill, replicas: 2, " + oneAtATime, "name: decode, replicas: 1, " + oneAtATime}, "rollout: {unit: Role}")},
+		[]string{"name: prefill, replicas: 2, " + oneAtATime, "name: decode, replicas: 1, " + oneAtATime}, roleByRole)},
+	{name: "grow-group", fewest: 1, largest: 2, size: 2, grows: true, Workload: groupSet(2,
+		[]string{"name: prefill, replicas: 1", "name: decode, replicas: 1"}, oneAtATime)},
+	{name: "grow-role", fewest: 1, largest: 2, size: 2, grows: true, checked: true, Workload: groupSet(2,
+		[]string{"name: prefill, replicas: 1, " + oneAtATime, "name: decode, replicas: 1, " + oneAtATime}, roleByRole, healthCheck)},
 
 	{name: "drain-podset", Workload: app("PodSet", 2, surgeOnDrain), fewest: 2, largest: 3, drain: true},
 	{name: "drain-deployment", Workload: governed(app("Deployment", 1), surgeOnDrain), fewest: 1, largest: 2, drain: true},
@@ -74,13 +82,29 @@ var paths = []path{
 	{name: "drain-statefulset", Workload: governed(app("StatefulSet", 2, inParallel), surgeOnDrain), fewest: 2, largest: 3, drain: true, stable: true},
 	{name: "drain-groupset", fewest: 1, largest: 2, size: 2, drain: true, Workload: groupSet(1,
 		[]string{"name: prefill, replicas: 1", "name: decode, replicas: 1"}, surgeOnDrain)},
+	{name: "drain-role", fewest: 1, largest: 2, size: 2, drain: true, Workload: groupSet(1,
+		[]string{"name: prefill, replicas: 1", "name: decode, replicas: 1"}, roleByRole, surgeOnDrain)},
 }
 
 func pathNamed(name string) path {
 	return paths[slices.IndexFunc(paths, func(p path) bool { return p.name == name })]
 }
 
-func (p path) podsIn(replicas int) int { return replicas * max(p.size, 1) }
+// podsIn counts the pods of so many replicas once the work is done.
+func (p path) podsIn(replicas int) int {
+	if p.grows {
+		return replicas * (p.size + 1)
+	}
+	return replicas * max(p.size, 1)
+}
+
+func (p path) Manifest(version string) string {
+	manifest := p.Workload.Manifest(version)
+	if p.grows && version == "v2" {
+		return strings.Replace(manifest, "prefill, replicas: 1", "prefill, replicas: 2", 1)
+	}
+	return manifest
+}
 
 // first is what the path begins with. An eviction falls through to the PDB while the operator is down.
 func (p path) first() string {

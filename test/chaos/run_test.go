@@ -33,8 +33,9 @@ type run struct {
 	// role watches the role that stays up.
 	role     *witness.Witness
 	mostPods atomic.Int64
-	database *database
-	crashed  bool
+	// application is what runs in the pods, if the path has one.
+	application interface{ verdict() error }
+	crashed     bool
 	*operator
 }
 
@@ -57,7 +58,9 @@ func newRun(t *testing.T, p path, nodes ...cluster.Nodes) *run {
 	}
 	r.must(err)
 	if p.hooks {
-		r.database = newDatabase(r.namespace)
+		r.application = newDatabase(r.namespace)
+	} else if p.checked {
+		r.application = newChecker(r.namespace)
 	}
 	r.operator = r.newOperator()
 	r.watch(0)
@@ -267,10 +270,28 @@ func (r *run) checkPromises() {
 	if most := int(r.mostPods.Load()); r.size > 1 && most > r.podsIn(r.largest) {
 		r.t.Errorf("there were %d pods; the budget allows %d", most, r.podsIn(r.largest))
 	}
-	if r.database != nil {
-		r.must(r.database.verdict())
+	if r.grows {
+		r.checkGrowth()
+	}
+	if r.application != nil {
+		r.must(r.application.verdict())
 	}
 	r.must(r.process.Err())
+}
+
+// checkGrowth demands that a group gets its new count with its new template, and only once the group before it has both.
+func (r *run) checkGrowth() {
+	r.t.Helper()
+	var groups []string
+	for _, created := range r.pods.Events(witness.Created) {
+		groups = append(groups, created.Pod.Labels[v1alpha1.LabelGroup])
+		if image := created.Pod.Spec.Containers[0].Image; image != workloads.Image("v2") {
+			r.t.Errorf("%s was made from %s", created.Pod.Name, image)
+		}
+	}
+	if len(slices.Compact(groups)) > r.Replicas {
+		r.t.Errorf("a group grew ahead of its turn: %v", r.pods.Names(witness.Created))
+	}
 }
 
 // ungated counts the pods that got past the webhook, which fails open while the operator is down.

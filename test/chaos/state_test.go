@@ -25,7 +25,7 @@ var storedResources = map[schema.GroupVersion][]string{
 	{Group: "policy", Version: "v1"}: {"poddisruptionbudgets"},
 }
 
-var workInFlight = regexp.MustCompile(`changeover.dev/(marked|eviction-|clear|detached|surge|hook|in-place|stopped)|"(moves|stops)"`)
+var workInFlight = regexp.MustCompile(`changeover.dev/(marked|eviction-|clear|detached|surge|hook|in-place|stopped)|"(moves|stops|turns|shapes)"`)
 
 func (r *run) objects() (all []unstructured.Unstructured) {
 	for version, resources := range storedResources {
@@ -83,7 +83,7 @@ var lasting = map[string]bool{
 
 	"kind": true, v1alpha1.LabelRevision: true, "revision": true, "image": true, "restartCount": true, "schedulingGates": true,
 	"replicas": true, "updatedReplicas": true, "availableReplicas": true, "currentRevision": true, "updateRevision": true,
-	"budget": true, "waiting": true, "kept": true, "keptOn": true, "moves": true, "stops": true,
+	"budget": true, "waiting": true, "kept": true, "loose": true, "pinned": true, "moves": true, "stops": true, "turns": true, "shapes": true,
 }
 
 func pick(value any) any {

@@ -42,9 +42,10 @@ func TestCapture(t *testing.T) {
 	if *capture == "" {
 		t.Skip("needs -capture")
 	}
+	t.Cleanup(func() { checkCaptured(t) })
 	for _, name := range []string{
-		"partition", "overtaken", "steered", "gate", "hooks", "in-place", "unit-group", "unit-role",
-		"drain-podset", "drain-deployment", "drain-statefulset", "drain-groupset",
+		"partition", "overtaken", "steered", "gate", "hooks", "in-place", "unit-group", "unit-role", "grow-group", "grow-role",
+		"drain-podset", "drain-deployment", "drain-statefulset", "drain-groupset", "drain-role",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -70,6 +71,24 @@ func TestCapture(t *testing.T) {
 				r.store(name + atRest)
 			}
 		})
+	}
+}
+
+// checkCaptured demands the parts of status.memory that a later release could not rebuild from the pods.
+func checkCaptured(t *testing.T) {
+	files, _ := filepath.Glob(filepath.Join("testdata", *capture, "*.jsonl"))
+	var stored []byte
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		stored = append(stored, text...)
+	}
+	for _, field := range []string{"kept", "loose", "pinned", "turns", "shapes", "moves", "stops"} {
+		if !bytes.Contains(stored, []byte(strconv.Quote(field)+":")) {
+			t.Errorf("no fixture holds %s in its memory", field)
+		}
 	}
 }
 
