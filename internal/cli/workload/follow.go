@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,7 +22,7 @@ import (
 
 // Follower is told how a census changes. Its calls come one at a time.
 type Follower struct {
-	// Changed follows each batch of changes to the pods. Where it is nil, they are observed only before a Tick.
+	// Changed follows each change to a pod, or each batch of them in a storm. Where it is nil, they are observed only before a Tick.
 	Changed func(at time.Time)
 	// Tick comes at once and then ten times a second, until it returns true. The target has been read
 	// again if it changed; trouble is why that failed.
@@ -33,8 +35,8 @@ func (c *Census) Follow(ctx context.Context, cluster client.WithWatch, follower 
 	defer cancel(nil)
 	w := &watcher{cluster: cluster, namespace: c.Namespace, fail: cancel, stale: make(signal, 1)}
 	stirred := make(signal, 1)
-	f := &following{Census: c, watcher: w, owners: map[types.UID]bool{}}
-	f.pods = w.start(ctx, KindPod, stirred, client.MatchingLabelsSelector{Selector: c.subject.podSelector()})
+	f := &following{Census: c, watcher: w, changed: follower.Changed, log: &podLog{stirred: stirred}, pods: map[string]*corev1.Pod{}, owners: map[types.UID]bool{}}
+	f.synced = w.start(ctx, KindPod, f.log, stirred, client.MatchingLabelsSelector{Selector: c.subject.podSelector()})
 	w.watchTarget(ctx, c.subject)
 	batches := stirred
 	if follower.Changed == nil {
@@ -66,7 +68,6 @@ func (c *Census) Follow(ctx context.Context, cluster client.WithWatch, follower 
 			return trouble
 		}
 		if follower.Changed != nil {
-			follower.Changed(now)
 			// 2,000 pods take about 15 ms. A rest as long leaves half a core free in a storm of events.
 			time.Sleep(min(time.Since(now), 50*time.Millisecond))
 		}
@@ -86,23 +87,26 @@ func (c *Census) atRest() bool {
 type following struct {
 	*Census
 	*watcher
-	pods cache.SharedInformer
+	changed func(at time.Time)
+	log     *podLog
+	// synced reports whether the log has had the watch's first list. From then on, pods has each as of the events taken.
+	synced func() bool
+	pods   map[string]*corev1.Pod
 	// owners are the controllers of the pods seen so far.
 	owners map[types.UID]bool
 }
 
-// refresh observes the pods of the watch. Where the target cannot be read again, it goes by the last reading.
+// refresh observes what the watch has brought. Where the target cannot be read again, it goes by the last reading.
 func (f *following) refresh(ctx context.Context, reread bool, now time.Time) (err error) {
-	all := f.reader.pods
-	if f.pods.HasSynced() {
-		all = nil
-		for _, object := range f.pods.GetStore().List() {
-			pod := object.(*corev1.Pod)
-			all = append(all, pod)
-			// A pod may come before the news of its ReplicaSet or PodSet, without which it would not be counted.
-			if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && !f.owners[owner.UID] {
-				f.owners[owner.UID], reread = true, true
-			}
+	var events []podEvent
+	synced := f.synced()
+	if synced {
+		events = f.log.take()
+	}
+	for _, event := range events {
+		// A pod may come before the news of its ReplicaSet or PodSet, without which it would not be counted.
+		if owner := metav1.GetControllerOfNoCopy(event.pod); owner != nil && !f.owners[owner.UID] {
+			f.owners[owner.UID], reread = true, true
 		}
 	}
 	if reread {
@@ -111,7 +115,25 @@ func (f *following) refresh(ctx context.Context, reread bool, now time.Time) (er
 			err = f.retarget(ctx, target)
 		}
 	}
-	if err = cmp.Or(err, f.observe(ctx, all, now)); err != nil {
+	batches := [][]podEvent{events}
+	if f.changed != nil && len(events) > 0 {
+		batches = inBatches(events, len(f.reader.pods))
+	}
+	for _, batch := range batches {
+		all := f.reader.pods
+		for _, event := range batch {
+			if now, f.pods[event.pod.Name] = event.at, event.pod; event.gone {
+				delete(f.pods, event.pod.Name)
+			}
+		}
+		if synced {
+			all = slices.Collect(maps.Values(f.pods))
+		}
+		if err = cmp.Or(err, f.observe(ctx, all, now)); f.changed != nil {
+			f.changed(now)
+		}
+	}
+	if err != nil {
 		f.stale.raise()
 	}
 	return err
@@ -139,6 +161,11 @@ func (s signal) raise() {
 	}
 }
 
+// A signal is raised by any event of a watch that it handles.
+func (s signal) OnAdd(any, bool)   { s.raise() }
+func (s signal) OnUpdate(_, _ any) { s.raise() }
+func (s signal) OnDelete(any)      { s.raise() }
+
 func (s signal) take() bool {
 	select {
 	case <-s:
@@ -149,15 +176,16 @@ func (s signal) take() bool {
 }
 
 func (w *watcher) watchTarget(ctx context.Context, target *Target) {
-	w.start(ctx, RefOf(target.Owner).Kind, w.stale, client.MatchingFields{metav1.ObjectNameField: target.Owner.GetName()})
+	w.start(ctx, RefOf(target.Owner).Kind, w.stale, w.stale, client.MatchingFields{metav1.ObjectNameField: target.Owner.GetName()})
 	if policy := target.Policy(); policy != nil {
-		w.start(ctx, policy.Spec.Target.Kind, w.stale)
+		w.start(ctx, policy.Spec.Target.Kind, w.stale, w.stale)
 	} else if target.Settings().Kind.Grouped {
-		w.start(ctx, v1alpha1.KindPodSet, w.stale, client.MatchingLabels{v1alpha1.LabelGroupSet: target.Name})
+		w.start(ctx, v1alpha1.KindPodSet, w.stale, w.stale, client.MatchingLabels{v1alpha1.LabelGroupSet: target.Name})
 	}
 }
 
-func (w *watcher) start(ctx context.Context, kind string, changed signal, filters ...client.ListOption) cache.SharedInformer {
+// start returns whether the handler has had the first list. It raises listed then too, since no event tells of what was deleted before.
+func (w *watcher) start(ctx context.Context, kind string, handler cache.ResourceEventHandler, listed signal, filters ...client.ListOption) (synced func() bool) {
 	options := func(raw metav1.ListOptions) *client.ListOptions {
 		options := &client.ListOptions{Namespace: w.namespace, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue}
 		return options.ApplyOptions(filters)
@@ -177,19 +205,16 @@ func (w *watcher) start(ctx context.Context, kind string, changed signal, filter
 			return watching, err
 		},
 	}, New(kind), 0)
-	_, err := informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    func(any) { changed.raise() },
-		UpdateFunc: func(_, _ any) { changed.raise() },
-		DeleteFunc: func(any) { changed.raise() },
-	})
+	registration, err := informer.AddEventHandler(handler)
 	if err != nil {
 		w.fail(err)
+		return func() bool { return false }
 	}
 	go informer.RunWithContext(ctx)
 	go func() {
-		if cache.WaitForCacheSync(ctx.Done(), informer.HasSynced) {
-			changed.raise() // no event tells of what was deleted before the watch began
+		if cache.WaitForCacheSync(ctx.Done(), registration.HasSynced) {
+			listed.raise()
 		}
 	}()
-	return informer
+	return registration.HasSynced
 }
