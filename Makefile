@@ -7,7 +7,7 @@ DIST ?= dist
 DIST_URL ?= https://downloads.example/changeover/$(VERSION)
 
 .PHONY: image dist chart test-artifacts
-.PHONY: help build test soak fuzz mutants generate lint cluster cluster-down demo bench chaos picture control-plane
+.PHONY: help build check test soak fuzz mutants generate lint cluster cluster-down demo bench chaos picture control-plane
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-16s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,6 +20,9 @@ build: ## Build the programs into bin/
 test: control-plane ## Run all tests; ARGS go to go test
 	go build ./...
 	go test -p 1 -count=1 -vet=off -timeout 25m ./... $(ARGS)
+
+check: lint ## Lint, and run the tests that need no cluster
+	go test -short -vet=off ./api/... ./internal/... ./test/crdcompat ./test/mutants ./test/reference $(ARGS)
 
 soak: ## Run the operator through 100,000 simulated rollouts with faults; ARGS may set -soak, -seed and -kinds
 	go test ./internal/simulator -run Soak -v -timeout 0 -soak 100000 $(ARGS)

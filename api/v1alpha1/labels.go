@@ -78,11 +78,11 @@ const (
 	ReadinessGate = "changeover.dev/serving"
 )
 
-// Annotations by which a GroupSet directs its PodSets.
+// Annotations in which a GroupSet records on its PodSets what their group runs.
 const (
-	// AnnotationGranted lets the PodSet update and drain its replicas.
+	// AnnotationGranted is how release 0.1.0 gave a group its turn. It is read, and then taken off.
 	AnnotationGranted = "changeover.dev/granted"
-	// AnnotationStopped tells the PodSet to run no pods.
+	// AnnotationStopped stops a group whose pods do not say which incarnation they are of.
 	AnnotationStopped = "changeover.dev/stopped"
 	// AnnotationIncarnation counts how often the PodSet's group has been started. Its pods carry the count
 	// that they were made under, and those of an earlier one go before the group makes any more.
@@ -91,7 +91,6 @@ const (
 	AnnotationGroupRevision = "changeover.dev/group-revision"
 	// AnnotationPreviousGroupRevision names the one that its old pods run, where one write has replaced the group.
 	AnnotationPreviousGroupRevision = "changeover.dev/previous-group-revision"
-	// AnnotationGroupRestart tells the PodSet to leave a failure to the GroupSet, which restarts the group.
-	// It holds the grace period.
+	// AnnotationGroupRestart is how release 0.1.0 told a PodSet to leave a failure to its GroupSet. It is taken off.
 	AnnotationGroupRestart = "changeover.dev/group-restart"
 )

@@ -184,7 +184,7 @@ type Directions struct {
 	// Stopped says that the PodSet is to run no pods.
 	// +optional
 	Stopped bool `json:"stopped,omitempty"`
-	// Granted says that it may update and drain its replicas.
+	// Granted says that release 0.1.0 had given its group a turn.
 	// +optional
 	Granted bool `json:"granted,omitempty"`
 	// Whole says that the group is updated only as a whole, so the PodSet keeps no revisions of its own.

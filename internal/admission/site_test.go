@@ -61,6 +61,9 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it needs a cluster")
+	}
 	s := &site{T: t}
 	var err error
 	s.cluster, err = sharedCluster()

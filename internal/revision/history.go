@@ -102,7 +102,7 @@ func (h *History[T]) Content(name string) (T, error) {
 // Gone is the error for a revision that is not stored. It is a *plan.Wait.
 func Gone(name string) error {
 	return &plan.Wait{Reason: plan.RevisionMissing, Message: fmt.Sprintf(
-		"ControllerRevision %s is gone, so no replica can be made from it; restore it, or let the rollout finish", name)}
+		"revision %s is no longer stored, so no replica can be made from it; restore the ControllerRevision that held it, or let the rollout finish", name)}
 }
 
 // Pending returns the wanted revision as it should be stored, as the newest, or nil where it is.
