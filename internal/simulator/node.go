@@ -114,7 +114,7 @@ func (n *nodes) newContainers(pod *corev1.Pod) (replaced bool) {
 		statuses := pod.Status.ContainerStatuses
 		switch i := slices.IndexFunc(statuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name }); {
 		case i < 0:
-			pod.Status.ContainerStatuses = append(statuses, fresh)
+			pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, fresh)
 		case statuses[i].Image != container.Image:
 			fresh.Resources, fresh.RestartCount, fresh.LastTerminationState = statuses[i].Resources, statuses[i].RestartCount+1, n.ended()
 			statuses[i], replaced = fresh, true
