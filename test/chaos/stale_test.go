@@ -173,18 +173,19 @@ func TestSlotsAreRefilledWhileAnotherWriteHangs(t *testing.T) {
 	t.Parallel()
 	r := newRun(t, path{name: "hung-write", Workload: app("PodSet", 6, "rollout: {maxUnavailable: 2}"), fewest: 4, largest: 6})
 	r.begin()
-	answer, once := make(chan struct{}), sync.Once{}
+	answer := make(chan struct{})
 	release := sync.OnceFunc(func() { close(answer) })
 	defer release()
-	var hungAt atomic.Int64
+	var deletions, hungAt atomic.Int64
+	// The write hangs in the second wave. The end of the first proves the revision, and that is stored before anything more is done.
 	r.proxy.OnWrite(func(write faultproxy.Request) (f faultproxy.Fault) {
-		if write.Method == http.MethodDelete {
-			once.Do(func() { f.BeforeReply = func() { hungAt.Store(int64(len(r.proxy.Requests()))); <-answer } })
+		if write.Method == http.MethodDelete && deletions.Add(1) == 3 {
+			f.BeforeReply = func() { hungAt.Store(int64(len(r.proxy.Requests()))); <-answer }
 		}
 		return f
 	})
 	r.apply(r.Manifest("v2"))
-	r.await("a second wave", func() bool { return len(r.pods.Events(witness.Created)) > 2 })
+	r.await("a third wave", func() bool { return len(r.pods.Events(witness.Created)) > 4 })
 	// Had the operator given the write up, it would have read the set afresh.
 	if slices.ContainsFunc(r.proxy.Requests()[hungAt.Load():], func(q faultproxy.Request) bool { return q.Name == "app" && q.Method == http.MethodGet }) {
 		t.Error("the rollout went on only once the write had timed out")
