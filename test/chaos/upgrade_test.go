@@ -180,7 +180,9 @@ func (r *run) takeOver(stored []*unstructured.Unstructured, atRest bool) {
 	for _, object := range r.objects() {
 		present = append(present, &object)
 	}
-	r.checkRevisions(revisions(stored), revisions(present))
+	if was, is := revisions(stored), revisions(present); !slices.Equal(was, is) {
+		r.t.Errorf("the revisions were %v, and are %v", was, is)
+	}
 
 	for _, deleted := range r.pods.Events(witness.Deleted) {
 		pod := deleted.Pod
@@ -191,16 +193,5 @@ func (r *run) takeOver(stored []*unstructured.Unstructured, atRest bool) {
 	}
 	if atRest && slices.ContainsFunc(r.proxy.Requests(), writesPod) {
 		r.t.Error("a pod was written to")
-	}
-}
-
-// checkRevisions allows for the roles of a GroupSet that had not yet been told of the new revision.
-func (r *run) checkRevisions(stored, present []string) {
-	if r.Kind == "GroupSet" && slices.ContainsFunc(r.proxy.Requests(), writesPod) {
-		ofRole := regexp.MustCompile(`^app-\d+-`).MatchString
-		stored, present = slices.DeleteFunc(stored, ofRole), slices.DeleteFunc(present, ofRole)
-	}
-	if !slices.Equal(stored, present) {
-		r.t.Errorf("the revisions were %v, and are %v", stored, present)
 	}
 }
