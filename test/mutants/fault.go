@@ -10,10 +10,10 @@ import (
 // fault is one deliberate mistake. Each file in faults/ lists some:
 //
 //	# A comment.
-//	test ./internal/sim       the arguments of go test, for the faults that follow
-//	file internal/plan/x.go   the file of the faults that follow
+//	test ./internal/plan -run X   a package and its test flags, for the faults that follow
+//	file internal/plan/x.go       the file of the faults that follow
 //	fault a name
-//	- text that the file holds exactly once, on one or more lines
+//	- text that the file holds exactly once, within a function's body or a variable's value
 //	+ what takes its place, if anything
 type fault struct {
 	name, test, file string
@@ -60,17 +60,4 @@ func parse(list, text string) (faults []fault, err error) {
 		}
 	}
 	return faults, nil
-}
-
-// apply returns the file's text with the fault in it.
-func (f fault) apply(root string) (string, error) {
-	source, err := os.ReadFile(filepath.Join(root, f.file))
-	if err != nil {
-		return "", err
-	}
-	removed := strings.Join(f.removed, "\n")
-	if n := strings.Count(string(source), removed); n != 1 {
-		return "", fmt.Errorf("%s holds %q %d times; bring the fault up to date so that it is once", f.file, removed, n)
-	}
-	return strings.Replace(string(source), removed, strings.Join(f.added, "\n"), 1), nil
 }

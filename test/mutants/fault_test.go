@@ -10,9 +10,17 @@ func TestFaultsFitTheCode(t *testing.T) {
 	if err != nil || len(faults) == 0 {
 		t.Fatalf("read %d faults: %v", len(faults), err)
 	}
-	for _, f := range faults {
-		if _, err := f.apply("../.."); err != nil {
-			t.Errorf("%s: %v", f.name, err)
+	if _, err := weaveAll("../..", faults); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAFaultThatDoesNotFitIsNamed(t *testing.T) {
+	const source = "package p\n\nconst limit = 3\n\nfunc twice(n int) int { return n + n }\n"
+	for removed, want := range map[string]string{"n - n": "0 times", "int": "2 times", "= 3": "outside"} {
+		_, err := weave("p.go", source, []fault{{name: "odd", file: "p.go", removed: []string{removed}}})
+		if err == nil || !strings.Contains(err.Error(), "odd: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want the fault's name and %q", removed, err, want)
 		}
 	}
 }

@@ -1,35 +1,37 @@
 // Command mutants puts deliberate faults into the code, one at a time, and shows that a test catches each.
-// It runs from the repository's root, and changes no source: go's -overlay swaps the file.
+// It runs from the repository's root, and changes no source: go's -overlay swaps the files.
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
+	"time"
 )
 
 func main() {
 	pattern := flag.String("run", "", "try only the faults whose list/name matches this regular expression")
+	verbose := flag.Bool("v", false, "print how each test fails")
 	flag.Parse()
-	if err := run(*pattern); err != nil {
+	if err := run(*pattern, *verbose); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
 		os.Exit(1)
 	}
 }
 
-func run(pattern string) error {
+func run(pattern string, verbose bool) error {
 	chosen, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
 	}
 	faults, err := readFaults(".")
+	if err != nil {
+		return err
+	}
+	// All faults are woven in, whichever are chosen, so that go's build cache serves every run.
+	files, err := weaveAll(".", faults)
 	if err != nil {
 		return err
 	}
@@ -41,63 +43,51 @@ func run(pattern string) error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-
-	sound, missed := map[string]bool{}, 0
-	for _, f := range faults {
-		if !sound[f.test] {
-			if output, err := goTest(f.test); err != nil {
-				return fmt.Errorf("go test %s fails without any fault:\n%s", f.test, output)
-			}
-			sound[f.test] = true
-		}
-		catcher, err := try(f, scratch)
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", f.name, err)
-		case catcher == "":
-			missed++
-			fmt.Printf("MISSED  %s\n", f.name)
-		default:
-			fmt.Printf("caught  %s (%s)\n", f.name, catcher)
-		}
+	b, err := newBuild(scratch, files)
+	if err != nil {
+		return err
 	}
-	if missed > 0 {
-		return fmt.Errorf("no test catches %d of %d faults", missed, len(faults))
-	}
-	fmt.Printf("The tests catch all %d faults.\n", len(faults))
-	return nil
+	return try(b, faults, verbose)
 }
 
 var failure = regexp.MustCompile(`--- FAIL: (\S+)`)
 
-// try returns the test that fails with the fault in place, or "".
-func try(f fault, scratch string) (string, error) {
-	source, err := f.apply(".")
-	if err != nil {
-		return "", err
+func try(b *build, faults []fault, verbose bool) error {
+	sound, missed := map[string]bool{}, 0
+	for _, f := range faults {
+		if err := b.compile(f.test); err != nil {
+			return err
+		}
+		if _, known := sound[f.test]; !known {
+			output, err := b.run(f.test, "")
+			if sound[f.test] = err == nil; err != nil {
+				fmt.Printf("go test %s fails without any fault: %v\n%s", f.test, err, output)
+			}
+		}
+		if !sound[f.test] {
+			missed++
+			fmt.Printf("UNTRIED %s\n", f.name)
+			continue
+		}
+		began := time.Now()
+		output, err := b.run(f.test, f.name)
+		switch failures := failure.FindAllStringSubmatch(output, -1); {
+		case err == nil:
+			missed++
+			fmt.Printf("MISSED  %s\n", f.name)
+		case failures == nil:
+			// A time-out proves nothing, since a busy machine causes one too.
+			return fmt.Errorf("%s: the run has ended or timed out with no failed test: %w\n%s", f.name, err, output)
+		default:
+			fmt.Printf("caught  %s (%s, %.1fs)\n", f.name, failures[len(failures)-1][1], time.Since(began).Seconds())
+		}
+		if verbose {
+			fmt.Println(output)
+		}
 	}
-	faulty, overlay := filepath.Join(scratch, "faulty.go"), filepath.Join(scratch, "overlay.json")
-	swap, err := json.Marshal(map[string]map[string]string{"Replace": {f.file: faulty}})
-	if err := errors.Join(err, os.WriteFile(faulty, []byte(source), 0o600), os.WriteFile(overlay, swap, 0o600)); err != nil {
-		return "", err
+	if missed > 0 {
+		return fmt.Errorf("%d of %d faults are missed or untried", missed, len(faults))
 	}
-	// In GOFLAGS, the overlay also reaches the programs that a test builds.
-	output, err := goTest(f.test, "GOFLAGS="+os.Getenv("GOFLAGS")+" -overlay="+overlay)
-	if err == nil {
-		return "", nil
-	}
-	failures := failure.FindAllStringSubmatch(output, -1)
-	if failures == nil {
-		// A time-out proves nothing, since a busy machine causes one too.
-		return "", fmt.Errorf("no test has failed; the faulty code may not compile, or the run timed out:\n%s", output)
-	}
-	return failures[len(failures)-1][1], nil
-}
-
-func goTest(arguments string, environment ...string) (string, error) {
-	// Go's test cache cannot see a fault in a program that a test builds.
-	command := exec.Command("go", append([]string{"test", "-count=1", "-vet=off", "-failfast"}, strings.Fields(arguments)...)...)
-	command.Env = append(os.Environ(), environment...)
-	output, err := command.CombinedOutput()
-	return string(output), err
+	fmt.Printf("The tests catch all %d faults.\n", len(faults))
+	return nil
 }

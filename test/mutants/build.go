@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// build makes and runs test binaries that hold all the faults.
+type build struct {
+	dir         string
+	environment []string
+	// binaries holds the test binary of each package that has been compiled.
+	binaries map[string]string
+}
+
+// newBuild writes the woven files into dir, with the overlay that puts them in the place of the sources.
+func newBuild(dir string, files map[string]string) (*build, error) {
+	replace := map[string]string{}
+	for path, text := range files {
+		// A test that builds a program does so from a directory of its own.
+		source, err := filepath.Abs(path)
+		if err != nil {
+			return nil, err
+		}
+		replace[source] = filepath.Join(dir, strconv.Itoa(len(replace))+".go")
+		if err := os.WriteFile(replace[source], []byte(text), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	text, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return nil, err
+	}
+	// The overlay joins the GOFLAGS of go env, and so also reaches the programs that a test builds.
+	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
+	if err != nil {
+		return nil, err
+	}
+	overlay := filepath.Join(dir, "overlay.json")
+	environment := append(os.Environ(), "GOFLAGS="+strings.TrimSpace(string(flags))+" -overlay="+overlay)
+	return &build{dir: dir, environment: environment, binaries: map[string]string{}}, os.WriteFile(overlay, text, 0o600)
+}
+
+// compile makes the binary of a test's package, unless it has been made.
+func (b *build) compile(test string) error {
+	pkg, _, _ := strings.Cut(test, " ")
+	if b.binaries[pkg] != "" {
+		return nil
+	}
+	b.binaries[pkg] = filepath.Join(b.dir, strconv.Itoa(len(b.binaries))+".test")
+	command := exec.Command("go", "test", "-c", "-vet=off", "-ldflags=-s -w", "-o", b.binaries[pkg], pkg)
+	command.Env = b.environment
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s does not compile with the faults in it: %w\n%s", pkg, err, output)
+	}
+	return nil
+}
+
+// binaryFlags spells the flags of go test as a test binary takes them.
+var binaryFlags = strings.NewReplacer("-run ", "-test.run ", "-short", "-test.short")
+
+// run runs a compiled test with one fault switched on, or with "" none.
+func (b *build) run(test, fault string) (string, error) {
+	pkg, flags, _ := strings.Cut(test, " ")
+	command := exec.Command(b.binaries[pkg], strings.Fields("-test.failfast -test.timeout=10m "+binaryFlags.Replace(flags))...)
+	command.Dir, command.Env = pkg, append(b.environment, chooser+"="+fault)
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
