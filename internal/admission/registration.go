@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 )
 
 const (
@@ -60,14 +61,9 @@ func namespacesInNeed(ctx context.Context, reader client.Reader) (map[Hook]sets.
 }
 
 func needsPodCreates(spec *v1alpha1.RolloutPolicySpec) bool {
-	switch spec.Target.Kind {
-	case v1alpha1.KindDeployment:
-		return spec.CountsTerminating()
-	case v1alpha1.KindReplicaSet:
-		return spec.Drain != nil
-	default:
-		return false
-	}
+	// A kind without rollouts of its own is gated only around a drain's surge.
+	kind := kinds.Named(spec.Target.Kind)
+	return spec.CountsTerminating() || kind != nil && kind.Unversioned && spec.Drain != nil
 }
 
 // evictionWebhooks spells out every default, as podCreateWebhooks does, so that what is stored compares equal.

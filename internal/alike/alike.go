@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"maps"
 	"reflect"
-	"unsafe"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -39,7 +38,7 @@ func equal(a, b reflect.Value) bool {
 		}
 		return a.Elem().Type() == b.Elem().Type() && equal(a.Elem(), b.Elem())
 	case reflect.Struct:
-		return sameBits(a, b) || equalStructs(a, b)
+		return equalStructs(a, b)
 	case reflect.Slice:
 		return a.Len() == b.Len() && (a.Len() == 0 || a.UnsafePointer() == b.UnsafePointer() || equalItems(a, b))
 	case reflect.Map:
@@ -47,12 +46,6 @@ func equal(a, b reflect.Value) bool {
 	default:
 		return equality.Semantic.DeepEqual(a.Interface(), b.Interface())
 	}
-}
-
-// sameBits spares the walk through a struct that is a shallow copy of the other, or as empty as it.
-func sameBits(a, b reflect.Value) bool {
-	bits := func(v reflect.Value) []byte { return unsafe.Slice((*byte)(v.Addr().UnsafePointer()), v.Type().Size()) }
-	return a.CanAddr() && b.CanAddr() && bytes.Equal(bits(a), bits(b))
 }
 
 func equalStructs(a, b reflect.Value) bool {

@@ -11,6 +11,7 @@ import (
 
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 )
 
 // write is a step or a chore.
@@ -76,7 +77,7 @@ func (r *round) steps(p *workloadPlan) []write {
 	if len(p.Steps) == 0 {
 		return nil
 	}
-	podsOf, answers := p.podsByReplica(), &r.workload(p.set.Name).answers
+	places, answers := p.places(), &r.workload(p.set.Name).answers
 	// No dry run has tried a first replica's template, and replicas of several pods that share too little quota all stay partial.
 	doubtful := !p.singlePods()
 	writes := make([]write, len(p.Steps))
@@ -91,8 +92,8 @@ func (r *round) steps(p *workloadPlan) []write {
 				var err error
 				if action := p.Actions[step.Action]; action != nil {
 					err = action(ctx, r.writer, step)
-				} else {
-					err = r.actOnPods(ctx, p.Workload, step.Action, podsOf[step.Name])
+				} else if i, known := places[step.Name]; known {
+					err = Each(r.writer, p.Pods[i], func(pod *pods.Pod) error { return r.actOnPod(ctx, p.Workload, step.Action, pod) })
 				}
 				if step.Action.Disrupts() && !refused(err) {
 					answers.dropHealth()

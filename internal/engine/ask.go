@@ -7,12 +7,10 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/probe"
 )
 
@@ -23,7 +21,7 @@ func (r *round) ask(p *workloadPlan, chosen func(plan.Question) bool) {
 	if !slices.ContainsFunc(p.Questions, chosen) || r.Fence() != nil {
 		return
 	}
-	asker := &asker{round: r, workloadPlan: p, podsOf: p.podsByReplica()}
+	asker := &asker{round: r, workloadPlan: p, places: p.places()}
 	answers := &r.workload(p.Name).answers
 	for _, q := range p.Questions {
 		if !chosen(q) || answeredByPods(p.Workload, q) {
@@ -57,7 +55,7 @@ func hookOf(w *Workload, q plan.Question) *v1alpha1.Hook {
 type asker struct {
 	*round
 	*workloadPlan
-	podsOf map[string][]*pods.Pod
+	places map[string]int
 }
 
 // answer returns nil where the question could not be put.
@@ -110,38 +108,23 @@ func (a *asker) probe(ctx context.Context, q plan.Question, answer *plan.Answer)
 	case plan.HandOff:
 		err = a.Prober.HandOff(ctx, scope, a.Application.Leader, subject[0], a.targets(q.Targets...))
 	case plan.RunCheck:
+		// Of a group that serves in part, only the pods that serve are asked.
 		i := slices.IndexFunc(a.Application.Checks, func(c v1alpha1.Check) bool { return string(c.Name) == q.Name })
-		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], a.witnesses(q.Targets))
+		err = a.Prober.Check(ctx, scope, a.Application.Checks[i], slices.DeleteFunc(a.targets(q.Targets...), func(t probe.Target) bool { return !t.Ready }))
 	default:
 		answer.Saved, err = a.Prober.Hook(ctx, scope, *hookOf(a.Workload, q), subject[0], q.Saved)
 	}
 	return err
 }
 
-// witnesses returns the targets of a check. Of a group that serves in part, those are the pods that serve.
-func (a *asker) witnesses(replicas []string) []probe.Target {
-	updated, unready := map[string]bool{}, map[types.UID]bool{}
-	for i := range a.Snapshot.Replicas {
-		r := &a.Snapshot.Replicas[i]
-		updated[r.Name] = r.Revision == a.Snapshot.Update
-		for _, pod := range a.podsOf[r.Name] {
-			unready[pod.UID] = !pod.Ready
-		}
-	}
-	targets := slices.DeleteFunc(a.targets(replicas...), func(t probe.Target) bool { return unready[t.UID] })
-	for i := range targets {
-		targets[i].Updated = updated[targets[i].Replica]
-	}
-	return targets
-}
-
 // targets returns the entry pods of replicas. A group has one for each replica of each role.
-func (a *asker) targets(replicas ...string) []probe.Target {
-	var targets []probe.Target
-	for _, replica := range replicas {
-		for _, pod := range a.podsOf[replica] {
-			if pod.Worker == 0 && !pod.Terminating() {
-				targets = append(targets, probe.Target{Replica: replica, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork})
+func (a *asker) targets(replicas ...string) (targets []probe.Target) {
+	for _, name := range replicas {
+		i, known := a.places[name]
+		for j := 0; known && j < len(a.Pods[i]); j++ {
+			if pod := a.Pods[i][j]; pod.Worker == 0 && !pod.Terminating() {
+				targets = append(targets, probe.Target{Replica: name, Pod: pod.Name, UID: pod.UID, IP: pod.IP, HostNetwork: pod.HostNetwork,
+					Ready: pod.Ready, Updated: a.Snapshot.Replicas[i].Revision == a.Snapshot.Update})
 			}
 		}
 	}

@@ -82,9 +82,4 @@ func (p *pacing) dueForRole(s summary, now time.Time) time.Time {
 	return p.concluded.Add(statusSettle)
 }
 
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -13,7 +13,11 @@ import (
 	"changeover.dev/changeover/internal/pods"
 )
 
+// actOnPod does the steps that are the same for every kind.
 func (r *round) actOnPod(ctx context.Context, w *Workload, action plan.Action, pod *pods.Pod) error {
+	if pod.Terminating() || action == plan.Clear && pod.Cleared() {
+		return nil
+	}
 	switch action {
 	case plan.Remove:
 		return r.writer.Delete(ctx, pod.Stub())
@@ -22,9 +26,6 @@ func (r *round) actOnPod(ctx context.Context, w *Workload, action plan.Action, p
 	case plan.Ungate:
 		return r.writer.Edit(ctx, pod.Edit().Ungate())
 	case plan.Clear:
-		if pod.Cleared() {
-			return nil
-		}
 		return r.writer.Edit(ctx, pod.Edit().Annotate(v1alpha1.AnnotationCleared, string(pod.UID)))
 	case plan.Revoke:
 		return r.writer.Edit(ctx, pod.Edit().Revoke())
@@ -51,14 +52,4 @@ func (w *Writer) WholePod(ctx context.Context, pod *pods.Pod) (*corev1.Pod, erro
 		return nil, apierrors.NewNotFound(corev1.Resource("pods"), pod.Name)
 	}
 	return whole, nil
-}
-
-// actOnPods does the steps that are the same for every kind.
-func (r *round) actOnPods(ctx context.Context, w *Workload, action plan.Action, all []*pods.Pod) error {
-	return Each(r.writer, all, func(pod *pods.Pod) error {
-		if pod.Terminating() {
-			return nil
-		}
-		return r.actOnPod(ctx, w, action, pod)
-	})
 }

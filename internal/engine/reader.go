@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -60,12 +61,7 @@ type Query struct {
 	Owners []types.UID
 }
 
-func (q Query) selector() labels.Selector {
-	if q.Selector == nil {
-		return labels.Everything()
-	}
-	return q.Selector
-}
+func (q Query) selector() labels.Selector { return cmp.Or(q.Selector, labels.Everything()) }
 
 // Get reads one object.
 func (r *Reader) Get(ctx context.Context, key client.ObjectKey, object client.Object) error {
@@ -120,8 +116,7 @@ func (r *Reader) List(ctx context.Context, list client.ObjectList, q Query) erro
 	return nil
 }
 
-func itemsOf(list client.ObjectList) []client.Object {
-	var items []client.Object
+func itemsOf(list client.ObjectList) (items []client.Object) {
 	_ = meta.EachListItem(list, func(item runtime.Object) error { // fails only for what is not a list
 		items = append(items, item.(client.Object))
 		return nil

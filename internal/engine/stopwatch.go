@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"time"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -86,8 +87,6 @@ func (s *stopwatch) timings(stored *v1alpha1.Timings) *v1alpha1.Timings {
 	if !s.start.known && !s.stop.known {
 		return stored
 	}
-	if stored == nil {
-		stored = &v1alpha1.Timings{}
-	}
+	stored = cmp.Or(stored, &v1alpha1.Timings{})
 	return &v1alpha1.Timings{StartMilliseconds: s.start.or(stored.StartMilliseconds), StopMilliseconds: s.stop.or(stored.StopMilliseconds)}
 }

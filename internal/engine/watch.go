@@ -3,13 +3,14 @@ package engine
 import (
 	"context"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -52,7 +53,8 @@ func (e *Engine) Notice(ctx context.Context, before, after client.Object) {
 		wakeIf(func(t *tracker) bool { return t.retries.hasten(plan.QuotaExceeded) })
 	case *policyv1.PodDisruptionBudget:
 		wakeIf(func(t *tracker) bool { t.retries.hasten(plan.EvictionRefused); return true })
-	case *v1alpha1.PodSet, *v1alpha1.GroupSet, *v1alpha1.RolloutPolicy:
+	}
+	if slices.Contains(kinds.Ours, kinds.NameOf(after)) {
 		wakeIf(func(t *tracker) bool { return t.follows.Load() })
 	}
 }

@@ -144,11 +144,11 @@ func (w *Workload) singlePods() bool {
 	return !w.Composite && len(w.Pods) > 0 && !slices.ContainsFunc(w.Pods, func(its []*pods.Pod) bool { return its[0].Size > 1 })
 }
 
-// podsByReplica returns the pods of each replica by its name.
-func (w *Workload) podsByReplica() map[string][]*pods.Pod {
-	named := make(map[string][]*pods.Pod, len(w.Pods))
-	for i, its := range w.Pods {
-		named[w.Snapshot.Replicas[i].Name] = its
+// places returns the index of each replica, and so of its pods, by its name.
+func (w *Workload) places() map[string]int {
+	named := make(map[string]int, len(w.Pods))
+	for i := range w.Pods {
+		named[w.Snapshot.Replicas[i].Name] = i
 	}
 	return named
 }

@@ -41,13 +41,11 @@ func trim(object any) (any, error) {
 	if meta, hasMeta := object.(metav1.Object); hasMeta {
 		meta.SetManagedFields(nil)
 	}
+	if o, isObject := object.(client.Object); isObject && slices.Contains(kinds.Governable, kinds.NameOf(o)) {
+		trimWorkload(kinds.Of(o))
+	}
 	switch o := object.(type) {
-	case *appsv1.Deployment:
-		trimWorkload(&o.ObjectMeta, &o.Spec.Template)
-	case *appsv1.ReplicaSet:
-		trimWorkload(&o.ObjectMeta, &o.Spec.Template)
 	case *appsv1.StatefulSet:
-		trimWorkload(&o.ObjectMeta, &o.Spec.Template)
 		o.Spec.VolumeClaimTemplates = nil
 	case *corev1.Node:
 		ready := slices.DeleteFunc(o.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type != corev1.NodeReady })
@@ -56,11 +54,11 @@ func trim(object any) (any, error) {
 	return object, nil
 }
 
-func trimWorkload(meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec) {
-	maps.DeleteFunc(meta.Annotations, func(key, _ string) bool {
+func trimWorkload(workload kinds.Object) {
+	maps.DeleteFunc(workload.GetAnnotations(), func(key, _ string) bool {
 		return key != kinds.DeploymentRevision && !strings.HasPrefix(key, v1alpha1.GroupVersion.Group+"/")
 	})
-	*template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}}
+	*workload.Template = corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: workload.Template.Labels}}
 }
 
 // prepareCache adds the indexes, and starts the watches on every replica: the webhooks read some,

@@ -89,16 +89,18 @@ func (a *admission) propose(c change) *Wait {
 	if refusal := a.guard(c); refusal != nil {
 		return refusal
 	}
+	if c.lapsed() {
+		*a.mending++
+		a.memory.LastMend = a.now
+	}
 	if a.Control == ByRole && c.cause == forUpdate {
 		a.memory.Turns = append(a.memory.Turns, c.Ordinal)
 		a.openTurn(c.replica)
-		a.noteMend(c)
 		return nil
 	}
 	if c.moment == begin {
 		a.pay(c)
 	}
-	a.noteMend(c)
 	if c.moment == mend || a.hooksDone(c.replica) {
 		a.take(c.replica)
 	}
@@ -108,14 +110,12 @@ func (a *admission) propose(c change) *Wait {
 
 // momentOf says how far a change to a sound replica has come.
 func (a *admission) momentOf(r *replica) moment {
-	switch {
-	case !r.paid():
+	if !r.paid() {
 		return begin
-	case a.hooksDone(r):
+	} else if a.hooksDone(r) {
 		return stop
-	default:
-		return inHooks
 	}
+	return inHooks
 }
 
 // pay notes a new change wherever a guard will look, so that a batch sees its own earlier picks.

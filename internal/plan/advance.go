@@ -1,7 +1,5 @@
 package plan
 
-import "slices"
-
 // work is the fourth stage: the steps that move each admitted change on by one phase, and that fill free slots.
 type work struct {
 	*admission
@@ -102,10 +100,4 @@ func (w *work) step(action Action, r *replica) {
 	w.add(Step{Action: action, Name: r.Name, ID: r.ID, Ordinal: r.Ordinal, Revision: r.Revision, Member: r.Member})
 }
 
-// add doubles the list as it grows. Left to append, 2,000 steps are copied five times over.
-func (w *work) add(step Step) {
-	if steps := w.out.Steps; len(steps) == cap(steps) {
-		w.out.Steps = slices.Grow(steps, len(steps))
-	}
-	w.out.Steps = append(w.out.Steps, step)
-}
+func (w *work) add(step Step) { w.out.Steps = append(w.out.Steps, step) }

@@ -90,7 +90,7 @@ func (l *layout) findDrains() (drains []*drain) {
 }
 
 func lastAsked(r *replica) time.Time {
-	return later(later(r.Eviction.Requested, r.Eviction.Retried), r.Eviction.Used)
+	return later(r.Eviction.Requested, r.Eviction.Retried, r.Eviction.Used)
 }
 
 // requested reports whether a drain of the replica is wanted now.

@@ -1,8 +1,6 @@
 package plan
 
-import (
-	"time"
-)
+import "time"
 
 // Memory is what the planner must know and cannot see in the replicas.
 // It is stored in status, so its JSON form only ever gains fields.

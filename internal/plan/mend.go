@@ -28,10 +28,3 @@ func mendGuard(a *admission, c change) *Wait {
 	return a.refuse(c, BudgetSpent, "%s is broken, and is replaced after the %d that are under way; maxSurge and maxUnavailable allow %d at a time",
 		c.Name, *a.mending, a.batch)
 }
-
-func (a *admission) noteMend(c change) {
-	if c.lapsed() {
-		*a.mending++
-		a.memory.LastMend = a.now
-	}
-}

@@ -17,25 +17,20 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-func (o *Observation) create(ctx context.Context, w *engine.Writer, step plan.Step) error {
-	return o.fill(ctx, w, step, nil)
-}
-
-// complete makes the pods that a replica lacks, and frees the names of those that have finished.
-func (o *Observation) complete(ctx context.Context, w *engine.Writer, step plan.Step) error {
-	i, _ := slices.BinarySearchFunc(o.Pods, step.Ordinal, func(its []*pods.Pod, ordinal int) int { return its[0].Ordinal - ordinal })
-	for _, pod := range o.Pods[i] {
+// fill makes the pods that a replica lacks, and frees the names of those that have finished.
+// It creates the entry last, so that a replica with an entry and without a worker has surely lost one.
+func (o *Observation) fill(ctx context.Context, w *engine.Writer, step plan.Step) error {
+	var present []*pods.Pod
+	if i, found := slices.BinarySearchFunc(o.Pods, step.Ordinal, func(its []*pods.Pod, ordinal int) int { return its[0].Ordinal - ordinal }); found {
+		present = o.Pods[i]
+	}
+	for _, pod := range present {
 		if pod.Finished && !pod.Terminating() {
 			if err := w.Delete(ctx, pod.Stub()); err != nil {
 				return err
 			}
 		}
 	}
-	return o.fill(ctx, w, step, o.Pods[i])
-}
-
-// fill creates the entry last, so that a replica with an entry and without a worker has surely lost one.
-func (o *Observation) fill(ctx context.Context, w *engine.Writer, step plan.Step, present []*pods.Pod) error {
 	t, err := o.templates.of(step.Revision)
 	if err != nil {
 		return err

@@ -99,7 +99,8 @@ func ownerOf(set *v1alpha1.PodSet) engine.Set {
 func New(r *engine.Reader, set *v1alpha1.PodSet, update string, content func(string) (revision.Replica, error)) *Observation {
 	o := &Observation{
 		Workload: engine.NewWorkload(r, set, set.Name, set.Status.Progress), set: set, owner: ownerOf(set),
-		rollout: cmp.Or(set.Spec.Rollout, &v1alpha1.PodSetRollout{}), templates: &templates{update: update, content: content, decoded: map[string]*revision.Templates{}},
+		rollout:   cmp.Or(set.Spec.Rollout, &v1alpha1.PodSetRollout{}),
+		templates: &templates{update: update, content: content, decoded: map[string]*revision.Templates{}, differences: map[string]difference{}},
 	}
 	s, spec := &o.Snapshot, &set.Spec
 	s.Stable, s.Wanted, s.Update, s.Remove = spec.Identity == v1alpha1.IdentityStable, int(ptr.Deref(spec.Replicas, 1)), update, ordinalsOf(spec.Remove)
@@ -110,7 +111,7 @@ func New(r *engine.Reader, set *v1alpha1.PodSet, update string, content func(str
 	if spec.Restart != nil {
 		s.Restart.GracePeriod = spec.Restart.GracePeriod.Or(0)
 	}
-	o.Application, o.Actions = spec.Application, map[plan.Action]engine.Action{plan.Create: o.create, plan.Complete: o.complete}
+	o.Application, o.Actions = spec.Application, map[plan.Action]engine.Action{plan.Create: o.fill, plan.Complete: o.fill}
 	o.Try, o.Change, o.Chores = o.try, o.change, o.chores
 	return o
 }
@@ -121,7 +122,7 @@ func (o *Observation) AddOwned(owned Owned) {
 	o.addReplicas(owned.Pods)
 	revisions := o.Snapshot.Revisions()
 	o.Composite = o.set.Spec.Workers != nil || slices.ContainsFunc(revisions, o.templates.hasWorkers)
-	resized := func(from string) bool { return from != o.Snapshot.Update && !o.templates.sameResources(from) }
+	resized := func(from string) bool { return from != o.Snapshot.Update && !o.templates.from(from).sameResources }
 	o.Snapshot.Rollout.SurgeFirst = o.rollout.SurgeFirst == v1alpha1.SurgeFirstAlways ||
 		o.rollout.SurgeFirst == v1alpha1.SurgeFirstOnResourceChange && slices.ContainsFunc(revisions, resized)
 }

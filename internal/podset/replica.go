@@ -19,7 +19,7 @@ func (o *Observation) addReplicas(all []*pods.Pod) {
 		for _, pod := range its {
 			if pod.Revision != o.Snapshot.Update {
 				r.Revision = pod.Revision
-				r.InPlace.Possible = r.InPlace.Possible && o.templates.inPlace(pod.Revision)
+				r.InPlace.Possible = r.InPlace.Possible && o.templates.from(pod.Revision).inPlace
 			}
 		}
 		o.judgeFailure(&r, its, o.Snapshot.Restart.GracePeriod)

@@ -19,7 +19,7 @@ type templates struct {
 	mu      sync.Mutex
 	decoded map[string]*revision.Templates
 
-	inPlaceFrom, sameResourcesFrom map[string]bool
+	differences map[string]difference
 }
 
 // of returns a revision's templates, which are shared. Its error is a *plan.Wait.
@@ -46,26 +46,19 @@ func (t *templates) hasWorkers(name string) bool {
 	return content.Workers != nil
 }
 
-func (t *templates) inPlace(from string) bool {
-	return t.compare(&t.inPlaceFrom, from, (*revision.Templates).InPlaceTo)
-}
+// difference is how a revision stands to the wanted one. Where either cannot be read, nothing holds.
+type difference struct{ inPlace, sameResources bool }
 
-func (t *templates) sameResources(from string) bool {
-	return t.compare(&t.sameResourcesFrom, from, (*revision.Templates).SameResources)
-}
-
-// compare holds a revision against the wanted one. Where either cannot be read, nothing holds.
-func (t *templates) compare(known *map[string]bool, from string, holds func(from, to *revision.Templates) bool) bool {
-	if result, found := (*known)[from]; found {
-		return result
+func (t *templates) from(name string) difference {
+	d, known := t.differences[name]
+	if !known {
+		old, oldErr := t.of(name)
+		if wanted, wantedErr := t.of(t.update); oldErr == nil && wantedErr == nil {
+			d = difference{old.InPlaceTo(wanted), old.SameResources(wanted)}
+		}
+		t.differences[name] = d
 	}
-	if *known == nil {
-		*known = map[string]bool{}
-	}
-	old, oldErr := t.of(from)
-	wanted, wantedErr := t.of(t.update)
-	(*known)[from] = oldErr == nil && wantedErr == nil && holds(old, wanted)
-	return (*known)[from]
+	return d
 }
 
 func (o *Observation) change(_ context.Context, pod *pods.Pod) (change revision.Change, possible bool, err error) {

@@ -29,20 +29,30 @@ func (s Sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	// The cache finds the suspects, and the API server confirms them.
-	marked := leftovers{pods: s.Marked(namespace), workloads: workloads}
+	marked := s.Marked(namespace)
 	for _, reader := range []client.Reader{s.Cached, s.Direct} {
-		if marked, err = marked.unclaimed(ctx, reader, namespace); err != nil {
+		if len(marked)+len(workloads) == 0 {
+			return reconcile.Result{}, nil
+		}
+		policies, err := policiesIn(ctx, reader, namespace)
+		claimed := func(workload client.Object, failure error) bool {
+			err = errors.Join(err, failure)
+			return governor(policies, workload) != nil
+		}
+		marked = slices.DeleteFunc(marked, func(pod *pods.Pod) bool { return pod.Terminating() || claimed(workloadOf(ctx, reader, pod)) })
+		workloads = slices.DeleteFunc(workloads, func(workload client.Object) bool { return claimed(topOf(ctx, reader, workload)) })
+		if err != nil {
 			return reconcile.Result{}, err
 		}
 	}
 	if err := s.Fence(); err != nil {
 		return reconcile.Result{}, err
 	}
-	for _, pod := range marked.pods {
+	for _, pod := range marked {
 		err = errors.Join(err, undo.Pod(ctx, s.Client, pod))
 	}
 	lens := &pods.Lens{Now: s.Now()}
-	for _, workload := range marked.workloads {
+	for _, workload := range workloads {
 		if !undo.StandsIn(workload, s.Pods.OwnedBy(namespace, workload.GetUID()), lens) {
 			err = errors.Join(err, undo.Object(ctx, s.Client, workload))
 		}
@@ -51,26 +61,4 @@ func (s Sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: lens.Wake.Sub(lens.Now)}, nil
-}
-
-type leftovers struct {
-	pods      []*pods.Pod
-	workloads []client.Object
-}
-
-func (l leftovers) unclaimed(ctx context.Context, reader client.Reader, namespace string) (leftovers, error) {
-	if len(l.pods)+len(l.workloads) == 0 {
-		return l, nil
-	}
-	policies, err := policiesIn(ctx, reader, namespace)
-	if err != nil {
-		return l, err
-	}
-	claimed := func(workload client.Object, failure error) bool {
-		err = errors.Join(err, failure)
-		return governor(policies, workload) != nil
-	}
-	l.pods = slices.DeleteFunc(l.pods, func(pod *pods.Pod) bool { return pod.Terminating() || claimed(workloadOf(ctx, reader, pod)) })
-	l.workloads = slices.DeleteFunc(l.workloads, func(workload client.Object) bool { return claimed(topOf(ctx, reader, workload)) })
-	return l, err
 }

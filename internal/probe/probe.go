@@ -34,6 +34,8 @@ type Target struct {
 	HostNetwork  bool
 	// Updated says that the replica runs the wanted revision.
 	Updated bool
+	// Ready is the pod's own condition.
+	Ready bool
 }
 
 // Scope is the workload on whose behalf a call is made.

@@ -149,10 +149,10 @@ func (a *author) groups() {
 // release is a new image, at times with a hold or, in a GroupSet, with another shape.
 func (a *author) release() string {
 	line := "set image=" + a.nextImage()
-	switch {
-	case a.grouped() && a.rarely(6):
+	switch n := a.below(6); {
+	case a.grouped() && n == 0:
 		line += " size=" + a.oneOf("1", "2") + when(!a.has("role.replicas=auto"), " role.replicas="+strconv.Itoa(1+a.below(3)))
-	case a.grouped() && a.rarely(6):
+	case a.grouped() && n == 1:
 		a.decode = a.oneOf("v", "v", "v", "crashing", "rejected") + strconv.Itoa(a.images)
 		line += " decode=" + a.decode
 	case a.among("PodSet", "StablePodSet", "Groups", "Roles") && a.rarely(8):

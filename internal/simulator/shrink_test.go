@@ -8,11 +8,17 @@ import (
 
 // explain shrinks a failing script to the lines and words without which it would not break that promise.
 func explain(script []string, err error) string {
+	plans := 0
 	adopt := func(shorter []string) bool {
+		if plans > 50_000 {
+			return false // each try of a busy loop takes seconds
+		}
 		if last(shorter, "image=") != last(script, "image=") || bad(last(shorter, "decode=")) {
 			return false // a script that ends on a bad image is stuck for good reason
 		}
-		other := playOnce(shorter).err
+		run := playOnce(shorter)
+		other := run.err
+		plans += run.passes
 		if other == nil || promiseOf(other) != promiseOf(err) {
 			return false
 		}
