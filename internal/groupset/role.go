@@ -86,15 +86,19 @@ func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
 	}
 }
 
-// currentOf returns the revision that a pause or a partition keeps a new group's role on: that of the other groups.
+// currentOf returns the revision that a pause or a partition keeps a new group's role on: the last that it ran in every group.
 func (o *observation) currentOf(p *part) string {
+	var hashes []string
 	for sibling := range o.partsOf(p.role) {
 		if name := sibling.Status.CurrentRevision; name != "" && sibling.fits(p.ownRole()) && o.library.holds(sibling, name) {
-			return p.Name + strings.TrimPrefix(name, sibling.Name)
+			hashes = append(hashes, strings.TrimPrefix(name, sibling.Name))
 		}
 	}
-	if current := o.library.group(o.Snapshot.Memory.Current); current != nil && !o.Snapshot.Memory.Unproven && p.fits(current.Role(p.role)) {
+	current := o.library.group(o.Snapshot.Memory.Current)
+	if len(slices.Compact(hashes)) != 1 && current != nil && !o.Snapshot.Memory.Unproven && p.fits(current.Role(p.role)) {
 		return revision.Name(p.Name, current.Role(p.role).Replica)
+	} else if len(hashes) > 0 {
+		return p.Name + hashes[0]
 	}
 	return ""
 }

@@ -5,18 +5,45 @@ type account struct {
 	available int
 	// paidUp counts the replicas that have paid and still serve, and inTurn the available groups that have a turn.
 	paidUp, inTurn int
-	// degraded counts the groups that serve in part and that nothing is under way in. Of those, the doubtful ones
-	// are updated and were never whole, as a bad release leaves them.
-	degraded, doubtful int
-	// up counts all that serve at all.
-	up int
+	// up counts all that serve at all. degraded counts the groups that serve in part and that nothing is under way in.
+	up, degraded byGrade
+}
+
+// grade is how much good a group does that serves in part. Only its equals and betters make up for its going.
+type grade uint8
+
+const (
+	// neverWhole groups are updated and have yet to show that they work, as a bad release leaves them.
+	neverWhole grade = iota
+	lacksRole
+	hasEveryRole
+)
+
+func (r *replica) grade() grade {
+	switch {
+	case r.health == degraded && r.updated && r.NeverReady:
+		return neverWhole
+	case r.health == degraded && r.roleDown:
+		return lacksRole
+	default:
+		return hasEveryRole
+	}
+}
+
+type byGrade [hasEveryRole + 1]int
+
+func (counts byGrade) from(least grade) (n int) {
+	for _, count := range counts[least:] {
+		n += count
+	}
+	return n
 }
 
 func (l *layout) openAccount() account {
 	a := account{available: l.tally.Available}
 	for _, r := range l.replicas {
 		if r.up() {
-			a.up++
+			a.up[r.grade()]++
 		}
 		l.enter(&a, r, 1)
 	}
@@ -33,9 +60,7 @@ func (l *layout) enter(a *account, r *replica, sign int) {
 	case r.health == serving && l.Control == ByRole && l.hasTurn(r.Ordinal):
 		a.inTurn += sign
 	case r.health == degraded && !l.busy(r):
-		if a.degraded += sign; r.updated && r.NeverReady {
-			a.doubtful += sign
-		}
+		a.degraded[r.grade()] += sign
 	}
 }
 
@@ -46,9 +71,7 @@ func (l *layout) enter(a *account, r *replica, sign int) {
 func (a *admission) leftWithout(c change) int {
 	left := a.available
 	if c.health == degraded {
-		if left += a.degraded; !c.updated || !c.NeverReady {
-			left -= a.doubtful
-		}
+		left += a.degraded.from(c.grade())
 	}
 	switch {
 	case c.paid() && (c.health == serving || c.health == degraded):
@@ -92,7 +115,7 @@ func (a *admission) take(r *replica) {
 		a.enter(&a.account, r, -1)
 	}
 	if a.charge(r); r.up() {
-		a.up--
+		a.up[r.grade()]--
 	}
 	r.taken, a.memory.Whole = true, false
 }
@@ -103,15 +126,15 @@ func budgetGuard(a *admission, c change) *Wait {
 	}
 	left := a.leftWithout(c) - a.inTurn
 	if c.moment == mend {
-		left += a.inTurn // groupGuard holds those back meanwhile, and they may be waiting for this one
+		left += a.inTurn // a whole group that has its turn may be waiting for this one, and stays whole until then
 	} else if c.staysAvailable() && a.hasTurn(c.Ordinal) {
-		left++ // it is among them
+		left++ // inTurn has counted it as gone already
 	}
 	if left >= c.floor {
 		return nil
 	}
 	if c.health == degraded {
-		return a.refuse(c, BudgetSpent, "%s still serves in part, and would leave %d that serve; maxUnavailable %d needs %d%s",
+		return a.refuse(c, BudgetSpent, "%s has replicas that serve, and would leave %d groups that do no worse; maxUnavailable %d needs %d%s",
 			c.Name, left, a.budget.Wanted-c.floor, c.floor, a.culprit())
 	}
 	return a.refuse(c, BudgetSpent, "%d of %d available; maxUnavailable %d needs %d%s",
@@ -121,7 +144,7 @@ func budgetGuard(a *admission, c change) *Wait {
 // lastServingGuard keeps a scale-in from stopping all that serves. Scaled from 2 to 1, maxUnavailable 1 leaves a floor of 0.
 // It gives way where a wanted replica cannot be made before this one is gone.
 func lastServingGuard(a *admission, c change) *Wait {
-	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up > 1 || a.budget.Wanted == 0 ||
+	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up.from(c.grade()) > 1 || a.budget.Wanted == 0 ||
 		a.tally.Replicas >= a.budget.Ceiling() && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
 		return nil
 	}

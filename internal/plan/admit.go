@@ -80,8 +80,10 @@ func admit(layouts []*layout) []*admission {
 }
 
 // suspended reports whether a role must leave its replicas to its group, which is being stopped or restarted.
+// A cleared group heals, since a PDB may need the pod that was evicted back before it lets the next one go.
 func (a *admission) suspended() bool {
-	return a.group != nil && (!a.group.live() || a.group.taken || a.group.health == failed)
+	g := a.group
+	return g != nil && (!g.live() || g.health == failed || g.taken && (!g.cleared || g.drain == nil))
 }
 
 // propose passes a change through the guards, and returns their refusal if there is one.
@@ -172,7 +174,7 @@ func (a *admission) candidates() []*replica {
 		}
 	}
 	slices.SortStableFunc(ranks[3], func(a, b *replica) int {
-		return cmp.Or(trueFirst(a.NeverReady, b.NeverReady), a.servingParts-b.servingParts)
+		return cmp.Or(cmp.Compare(a.grade(), b.grade()), trueFirst(a.NeverReady, b.NeverReady), a.servingParts-b.servingParts)
 	})
 	return slices.Concat(ranks[:]...)
 }

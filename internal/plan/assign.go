@@ -20,6 +20,8 @@ type layout struct {
 	batch      int
 	surgeFirst bool
 
+	// proven lists the revisions that have an available replica, while a rollout is under way.
+	proven []string
 	slots  []slot
 	drains []*drain
 	names  *ordinalSource

@@ -49,8 +49,8 @@ func (l *layout) returning(r *replica) bool {
 		return false
 	}
 	madeSince := !r.Created.Before(l.memory.Began.Truncate(time.Second))
-	if r.health == failed { // one that fails again soon after it has returned is broken
-		return l.creates() && (!r.NeverReady || r.Incomplete) && (!madeSince || l.now.Sub(r.Created) >= restartMemory)
+	if r.health == failed { // one that crashes soon after it has returned is in a crash loop, though no pod lives to show it
+		return l.creates() && (!r.Crashed || !r.NeverReady && (!madeSince || l.now.Sub(r.Created) >= restartMemory))
 	}
 	return r.NeverReady && madeSince
 }
@@ -79,25 +79,19 @@ func (l *layout) keeper(r *replica) bool {
 	}
 }
 
-// trimInterchangeable counts no place that the rollout is about to move, since an updated replica may be starting for it.
+// trimInterchangeable marks the replicas beyond the wanted count for a scale-in. It does not count a lost place
+// that the rollout will move: with 1 wanted and lost, the updated replica that is starting for it is no surplus.
 func (l *layout) trimInterchangeable(spare int) {
-	stays := func(s *slot) bool { return s == nil || s.pin == "" || s.protected || len(l.holds) > 0 }
-	keepers, returning := make([]*replica, 0, len(l.replicas)), []*replica(nil)
+	stays := func(s *slot) bool { return s.pin != "" && (s.protected || len(l.holds) > 0) }
+	keepers := make([]*replica, 0, len(l.replicas))
 	for _, r := range l.replicas {
-		switch {
-		case r.live() && r.listed:
+		if r.live() && r.listed {
 			r.cause = forScaleIn
-		case !l.keeper(r) || r.drain != nil && r.cause != noCause:
-		case stays(r.slot) || r.standby:
+		} else if l.keeper(r) && (r.drain == nil || r.cause == noCause) && (!l.returning(r) || stays(r.slot)) {
 			keepers = append(keepers, r)
-		default:
-			returning = append(returning, r)
 		}
 	}
-	trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && s.pin != "" && stays(&s) }))
-	if len(returning) > 0 {
-		trim(returning, l.budget.Wanted-l.count(func(r *replica) bool { return r.available() && r.drain == nil && !r.listed }))
-	}
+	trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && stays(&s) }))
 }
 
 // trimTemporaries keeps as many temporary replicas as the rollout and the drains can use.

@@ -44,7 +44,7 @@ func classify(s *Snapshot, now time.Time) []*situation {
 	}
 	groups := slices.Clone(s.Replicas)
 	for i := range groups {
-		sumUp(&groups[i], rolesOf[groups[i].Ordinal], s.Control)
+		sumUp(&groups[i], rolesOf[groups[i].Ordinal], s)
 	}
 	levels[0] = situationOf(s, groups, now)
 	for _, level := range levels[1:] {

@@ -24,8 +24,7 @@ func (a *admission) admitDrains() {
 func (a *admission) proposeDrain(d *drain) {
 	r := d.from
 	c := change{replica: r, cause: forDrain, moment: a.momentOf(r), floor: a.floorOf(d)}
-	// A broken group that serves in part needs no check either, but is not cleared before someone will evict it.
-	if r.Failed || !r.Ready && a.broken(r) && (r.health != degraded || d.asked && !d.surging) {
+	if r.Failed || !r.up() && a.broken(r) {
 		c.moment = mend
 	}
 	refusal := a.propose(c)

@@ -26,10 +26,10 @@ func (a *admission) describe(r *replica) string {
 		return "cannot be scheduled"
 	case a.hasTurn(r.Ordinal):
 		return "is being updated"
+	case r.health == degraded && (!r.NeverReady || r.Starved):
+		return "is short of replicas"
 	case r.NeverReady:
 		return "is starting"
-	case r.health == degraded:
-		return "is short of replicas"
 	case !r.Ready:
 		return "is not ready"
 	case r.stop != nil:
@@ -61,7 +61,7 @@ func (a *admission) culprit() string {
 		text = fmt.Sprintf("; %s %s", worst.Name, a.describe(worst))
 	}
 	if others > 0 {
-		text += fmt.Sprintf(", and %d more are unavailable", others)
+		text += fmt.Sprintf(" (and %d more unavailable)", others)
 	}
 	a.worst = &text
 	return text
@@ -87,11 +87,11 @@ func (w *work) explainRole() {
 	case w.failsGroup() > 0:
 		w.wait(Wait{Reason: GroupRestart, Message: fmt.Sprintf("%d of %d replicas have failed, so the group restarts", w.failsGroup(), w.Wanted)})
 	case w.role.Retired && w.budget.Wanted == 0:
-		w.wait(Wait{Reason: Scaling, Message: "its role is gone, and so will it be"})
+		w.wait(Wait{Reason: Scaling, Message: "its role has left the spec, so its replicas are being removed"})
 	case w.role.Retired && len(w.set.holds) > 0:
-		w.wait(Wait{Reason: w.set.holds[0].Reason, Message: "its role is gone, and it stays until the rollout goes on"})
+		w.wait(Wait{Reason: w.set.holds[0].Reason, Message: "its role has left the spec; its replicas stay until the rollout goes on"})
 	case w.role.Retired:
-		w.wait(Wait{Reason: Scaling, Message: "its role is gone, and it stays until the other roles of its group are available; delete the PodSet if they need its room"})
+		w.wait(Wait{Reason: Scaling, Message: "its role has left the spec; its replicas stay until the other roles of its group are available; delete the PodSet if they need its room"})
 	case w.group == nil && !w.set.opened[w.role.Group]:
 		w.wait(Wait{Reason: Scaling, Message: fmt.Sprintf("its group has yet to start; %d of %d groups available", w.set.tally.Available, w.set.budget.Wanted)})
 	}
@@ -110,6 +110,9 @@ func (w *work) explainReplicas() {
 				reasons, first[reason] = append(reasons, reason), r
 			}
 		}
+	}
+	if exist := len(w.replicas); !w.creates() && exist < w.budget.Wanted {
+		w.wait(Wait{Reason: Starting, Message: fmt.Sprintf("%d of %d pods exist; the workload's own controller makes the rest, and its events say what keeps it", exist, w.budget.Wanted)})
 	}
 	for _, reason := range reasons {
 		r := first[reason]

@@ -8,7 +8,7 @@ import (
 )
 
 // sumUp gives a group the health of its roles. It is Ready once each role has its count of Ready replicas.
-func sumUp(group *Replica, roles []*situation, control Control) {
+func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	if group.Terminating || group.Empty {
 		return
 	}
@@ -23,7 +23,7 @@ func sumUp(group *Replica, roles []*situation, control Control) {
 			if r.live() && r.Ready {
 				ready = append(ready, r.Since)
 			}
-			wasReady, group.Trouble = wasReady || !r.NeverReady, cmp.Or(group.Trouble, r.troubleNow())
+			wasReady, group.Crashed, group.Trouble = wasReady || !r.NeverReady, group.Crashed || r.Crashed, cmp.Or(group.Trouble, r.troubleNow())
 		}
 		group.servingParts += len(ready)
 		group.Failed = group.Failed || role.failsGroup() > 0
@@ -35,17 +35,25 @@ func sumUp(group *Replica, roles []*situation, control Control) {
 			group.Since, group.partCleared = later(group.Since, ready[role.Wanted-1]), group.partCleared || staying < role.Wanted
 			continue
 		}
-		group.Ready = false
+		group.Ready, group.roleDown = false, group.roleDown || len(ready) == 0
+		missing := role.count((*replica).live) < role.Wanted
+		// A replica that is lost gets the progress deadline to return, since a model may take longer than brokenAfter to load.
+		patience := max(0, set.Rollout.ProgressDeadline-set.Rollout.BrokenAfter)
 		if reached := role.role.Reached; reached == nil {
-			group.NeverReady, group.Starved = true, group.Starved || role.role.Starved && control != ByRole
+			group.NeverReady, group.Starved, patience = true, group.Starved || role.role.Starved && missing && set.Control != ByRole, 0
 			group.Trouble = cmp.Or(group.Trouble, role.startAfter(roles))
 		} else if len(ready) >= *reached {
 			continue // it lacks only the replicas of a scale-out, which says nothing of its health
 		}
 		group.growing = false
+		if since := role.Memory.Progress.At; missing && !since.IsZero() {
+			troubles = append(troubles, since.Add(patience))
+		}
 		for _, r := range role.replicas {
-			if r.live() && !r.Ready {
-				troubles, group.CrashLooping = append(troubles, later(r.Since, r.Created)), group.CrashLooping || r.CrashLooping
+			if group.CrashLooping = group.CrashLooping || r.live() && r.CrashLooping; r.live() && r.NeverReady {
+				troubles = append(troubles, r.Created.Add(patience))
+			} else if r.live() && !r.Ready {
+				troubles = append(troubles, r.Since)
 			}
 		}
 	}
@@ -96,8 +104,8 @@ func (s *situation) startAfter(group []*situation) *Wait {
 // all that serves until its successor does.
 func (l *layout) retires() bool {
 	switch {
-	case l.Wanted == 0 || l.Memory.Size == 0 && l.Memory.Update != "":
-		return true // it has begun to
+	case l.Wanted == 0 || l.Memory.Size == 0 && l.Memory.Update != "" && !l.has((*replica).live):
+		return true // all its replicas have been stopped
 	case len(l.set.holds) > 0 || l.group == nil:
 		return false
 	default:

@@ -27,14 +27,17 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		}
 	}
 
-	// A place needs no refill once a scale-in has taken it, or an updated replica serves in it.
-	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || r.available()) })
-	filled += countOf(slots, func(s slot) bool { return s.occupant == nil && s.protected })
+	// A place needs no refill once a scale-in has taken it. An updated replica fills only one that the rollout has moved:
+	// if a surge took lost places, losses alone would carry the set past a failing check.
+	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || hasSlot[r]) }) +
+		min(l.count(func(r *replica) bool { return counts(r) && r.updated && !hasSlot[r] && r.available() }), max(0, l.Memory.Size-len(l.Memory.Pins)))
+	refills := func(s slot) bool { return !s.protected && (s.occupant == nil || s.occupant.NeverReady && !p.onHold) }
+	filled += countOf(slots, func(s slot) bool { return s.occupant == nil }) - countOf(slots, refills)
 	slots = slices.DeleteFunc(slots, func(s slot) bool {
-		if s.occupant == nil && !s.protected {
+		if refills(s) {
 			filled++
 		}
-		return s.occupant == nil && !s.protected && filled > l.budget.Wanted
+		return refills(s) && filled > l.budget.Wanted
 	})
 	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
 	known := len(slots)

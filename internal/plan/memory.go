@@ -14,7 +14,7 @@ type Memory struct {
 	Began  time.Time `json:"began,omitzero"`
 	// Pins are the slots that keep an older revision. The last is the first to lose the partition's protection.
 	Pins []Pin `json:"-"`
-	// Refilling is since when a pinned slot that the rollout could move has been without a replica that was Ready.
+	// Refilling is since when any pinned slot that the rollout could move has been empty.
 	Refilling time.Time `json:"refilling,omitzero"`
 	// Turns lists the groups whose roles may update, and Shapes is the snapshot's.
 	Turns  []int          `json:"turns,omitempty"`

@@ -30,7 +30,7 @@ const (
 	forRestart
 )
 
-// replica is a Replica with what the stages have found out about it. Each stage writes only its own fields.
+// replica is a Replica with what the stages have found out about it. Its fields are listed by the stage that sets them.
 type replica struct {
 	*Replica
 

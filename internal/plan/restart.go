@@ -21,7 +21,7 @@ func (a *admission) admitRestarts() {
 	var failing map[string]bool
 	repeated := false
 	for _, r := range a.marked {
-		if r.health != failed || r.cause != noCause || !a.creates() {
+		if r.health != failed || r.cause != noCause && !r.cleared || !a.creates() {
 			continue
 		}
 		failing = with(failing, r.ID, true)

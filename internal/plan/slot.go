@@ -36,8 +36,9 @@ type pinning struct {
 	// all is true under a hold, and while the wanted revision has yet to be trusted with the place of a lost replica.
 	all, onHold bool
 	// begins says that pins are needed from this plan on, so that replicas on their way out have none yet.
-	// overtaken says that a rollout had their slots already, and that only a partition takes those back.
-	begins, overtaken bool
+	begins bool
+	// overtaken says that an edit has come in mid-rollout. The slots that the rollout had emptied go on to the new revision.
+	overtaken bool
 	// fallback is the revision of a slot that is found empty as the wanted revision changes, and otherwise "".
 	fallback string
 }
@@ -46,16 +47,18 @@ func (l *layout) pinning() (p pinning) {
 	if !l.Rollout.Steer || l.Control == ByRole || !l.unfinished() {
 		return p
 	}
-	availableOn := func(revision string) bool {
-		return l.has(func(r *replica) bool { return r.available() && r.Revision == revision })
+	for _, r := range l.replicas {
+		if r.available() && !slices.Contains(l.proven, r.Revision) {
+			l.proven = append(l.proven, r.Revision)
+		}
 	}
 	// A release that is Ready may still fail its check, so with checks only they can move a slot.
-	trusted := l.Update == l.memory.Current || len(l.set.Application.Checks) == 0 && availableOn(l.Update)
+	trusted := l.Update == l.memory.Current || len(l.set.Application.Checks) == 0 && slices.Contains(l.proven, l.Update)
 	p.partition, p.onHold = l.partition(l.budget.Wanted), len(l.holds) > 0
 	p.all, p.begins = p.onHold || l.creates() && !trusted, p.onHold && l.Memory.Spare == nil
 	if last := l.Memory.Update; last != l.Update && last != "" {
 		p.overtaken = last != l.Memory.Current && !p.onHold
-		if p.begins, p.fallback = true, l.memory.Current; availableOn(last) {
+		if p.begins, p.fallback = true, l.memory.Current; slices.Contains(l.proven, last) {
 			p.fallback = last
 		}
 	}
@@ -81,9 +84,10 @@ func (l *layout) findSlots() []slot {
 
 // sound reports whether a partition may protect a replica. One of a rollout that the next edit overtook must have worked:
 // with 95 of 100 on a good v2, a canary of v3 must not take all 95, and with a bad v2 the edit must get rid of it.
-// Being unready does not make it unsound, since all may be at once.
+// Being unready does not make it unsound, since all may be at once. One that is terminating may have lost the pod that failed.
 func (l *layout) sound(r *replica) bool {
-	return r.Revision == l.memory.Current || !r.NeverReady && !r.CrashLooping && r.health != failed && r.health != updating
+	return r.Revision == l.memory.Current || (r.live() || slices.Contains(l.proven, r.Revision)) &&
+		!r.NeverReady && !r.CrashLooping && r.health != failed && r.health != updating
 }
 
 // pinFor returns the pin that a replica gives a slot that has none, or "".
@@ -151,21 +155,28 @@ func (l *layout) slotAt(ordinal int) *slot {
 // giveUpOnPins lets the rollout have the slots that cannot get back to their old revision, which may be why it was edited.
 // Under a hold or the partition they wait for it.
 func (l *layout) giveUpOnPins(slots []slot, p pinning) {
-	refilling, missing := false, map[string]int{}
+	refilling, missing, patience := false, map[string]int{}, l.Rollout.ProgressDeadline
+	// Empty slots share one clock, which starts again with each that is filled.
+	emptySince := l.memory.Refilling
+	for i := range slots {
+		if s := &slots[i]; !emptySince.IsZero() && s.pin != "" && s.occupant != nil {
+			emptySince = later(emptySince, s.occupant.Created)
+		}
+	}
+	late := func(since time.Time) bool {
+		return !since.IsZero() && patience > 0 && l.reached(later(since, l.memory.Began).Add(patience))
+	}
 	for i := range slots {
 		s := &slots[i]
-		if s.pin == "" {
-			continue
-		}
-		gone, back := slices.Contains(l.Rollout.Missing, s.pin), s.occupant.live() && !s.occupant.NeverReady
-		switch since, patience := l.memory.Refilling, l.Rollout.ProgressDeadline; {
+		switch gone := slices.Contains(l.Rollout.Missing, s.pin); {
+		case s.pin == "":
 		case s.protected || p.onHold:
 			if gone {
 				missing[s.pin]++
 			}
-		case gone || !back && !since.IsZero() && patience > 0 && l.reached(since.Add(patience)):
+		case gone || s.occupant == nil && late(emptySince) || s.occupant.live() && s.occupant.NeverReady && late(s.occupant.Created):
 			s.pin = ""
-		case !back:
+		case s.occupant == nil:
 			refilling = true
 		}
 	}

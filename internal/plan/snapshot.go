@@ -117,8 +117,8 @@ type Replica struct {
 	// Abandoned is when a terminating replica on a lost node stops counting in the footprint.
 	Abandoned time.Time
 
-	// Failed replicas must restart as a whole.
-	Failed bool
+	// Failed replicas must restart as a whole. Crashed says that this is for a container that ended, and not for a lost pod.
+	Failed, Crashed bool
 	// Incomplete replicas lack parts that can be added.
 	Incomplete bool
 	// Starved replicas were never whole, and lack parts for want of quota.
@@ -128,8 +128,9 @@ type Replica struct {
 	Empty bool
 	// servingParts counts a group's Ready replicas. The planner takes a group's health from its roles.
 	servingParts int
-	// growing says that a group lacks only the replicas of a scale-out, and partCleared that it is whole only until an eviction.
-	growing, partCleared bool
+	// growing says that a group lacks only the replicas of a scale-out, roleDown that a role of it has none that is Ready,
+	// and partCleared that it is whole only until an eviction.
+	growing, roleDown, partCleared bool
 
 	InPlace  InPlace
 	Eviction Eviction

@@ -35,17 +35,16 @@ func (l *layout) needsTurn(group *replica) bool {
 	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 || role.role.NextCount != nil })
 }
 
-// busy reports whether a change that the budget has paid for is under way in one of a group's roles.
+// busy reports whether a group is in its turn or being drained, so that the budget cannot count on what is left of it.
 func (l *layout) busy(group *replica) bool {
 	return l.hasTurn(group.Ordinal) || slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
 		return slices.ContainsFunc(role.drains, func(d *drain) bool { return d.from == nil || d.from.cleared })
 	})
 }
 
-// shortensGroup reports whether a change to a role's replica takes from its group what the set's budget still counts on.
+// shortensGroup reports whether a change to a role's replica leaves its group short, or shorter.
 func (a *admission) shortensGroup(c change) bool {
-	return a.group != nil && !a.group.charged && c.up() && a.available-1 < a.budget.Wanted && a.budget.Wanted > 0 &&
-		(a.group.Ready && !a.group.cleared || a.group.health == degraded && !a.set.busy(a.group))
+	return a.group != nil && a.group.up() && !a.group.charged && c.up() && a.available <= a.budget.Wanted && a.budget.Wanted > 0
 }
 
 // groupGuard makes a change within a role pay from the budget of groups too.

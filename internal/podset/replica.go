@@ -29,15 +29,17 @@ func (o *Observation) addReplicas(all []*pods.Pod) {
 
 // judgeFailure says what a lost pod or a restarted container takes with it.
 func (o *Observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.Duration) {
-	lost := slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished || p.Terminating() })
+	finished := slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
 	switch {
 	case r.Terminating:
 	case its[0].Size == 1:
-		r.Failed = lost || o.Snapshot.Restart.ByParent && o.Snapshot.Memory.Whole && o.Lens.Restarted(r, its, grace)
+		r.Crashed = finished || o.Snapshot.Restart.ByParent && o.Snapshot.Memory.Whole && o.Lens.Restarted(r, its, grace)
+		r.Failed = r.Crashed
 	case o.set.Spec.Restart != nil && o.set.Spec.Restart.Scope == v1alpha1.RestartPod:
-		r.Incomplete = r.Incomplete || slices.ContainsFunc(its, func(p *pods.Pod) bool { return p.Finished && !p.Terminating() })
+		r.Incomplete = r.Incomplete || finished
 	default:
-		r.Failed = lost || r.Incomplete && !o.forming(its) || o.Lens.Restarted(r, its, grace)
+		r.Crashed = finished || o.Lens.Restarted(r, its, grace)
+		r.Failed = r.Crashed || slices.ContainsFunc(its, (*pods.Pod).Terminating) || r.Incomplete && !o.forming(its)
 		r.Starved = r.Incomplete && !r.Failed && engine.WaitsFor(&o.set.Status.Status, plan.QuotaExceeded)
 	}
 }

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,7 +188,7 @@ func (a *author) nextImage() string {
 	case a.rarely(4) && a.images > 2:
 		a.image = a.oneOf("v1", earlier)
 	case a.rarely(5):
-		a.image = a.oneOf("crashing", "crashing", "huge") + fresh
+		a.image = a.oneOf("crashing", "crashing", cmp.Or(when(a.has("inPlace"), "crashing"), "huge")) + fresh // a pod that is updated in place needs no room
 	case a.rarely(10) && a.among("PodSet", "StablePodSet", "Groups", "Roles"):
 		a.image = "rejected" + fresh
 	case a.has("inPlace"):

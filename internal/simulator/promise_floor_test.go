@@ -51,11 +51,11 @@ func (t *trial) witnessBudget(r *replica, forDrain bool) {
 		}
 	case r.available:
 		t.witnessFloor(r, floor, isAvailable)
-		t.witnessSlot(r, forDrain)
+		t.witnessSlot(r)
 	case r.ready:
 		// Replicas in their hooks have paid for their slot, and do not block each other.
 		t.witnessFloor(r, floor, func(other *replica) bool { return other.serving && !other.has(v1alpha1.AnnotationCleared) })
-		t.witnessSlot(r, forDrain)
+		t.witnessSlot(r)
 	case !forDrain && r.needed():
 		t.witnessBroken(r, floor)
 	}
@@ -94,12 +94,12 @@ func (t *trial) witnessBroken(r *replica, floor int) {
 // witnessScaleIn demands that the last replica that serves stays, unless it holds the room that a wanted one needs.
 func (t *trial) witnessScaleIn(r *replica) {
 	l := r.level
-	surplus := !r.needed() && (l.stable || r.updated && !slices.Contains(l.listed, r.ordinal))
+	surplus := !r.needed() && (l.stable && (r.updated || l.most == l.wanted) || !l.stable && r.updated && !slices.Contains(l.listed, r.ordinal))
 	if !surplus || l.wanted == 0 || t.room+t.quota > 0 || l.group != nil && (!l.role.present || !l.group.needed()) {
 		return
 	}
 	missing := l.stable && r.others(func(other *replica) bool { return other.live && other.needed() }) < l.wanted
-	if (r.ready || t.surelyServesPartly(r)) && (!missing || t.footprint(l) < t.ceiling(l)) {
+	if (r.ready || t.surelyServesPartly(r)) && (!missing || t.footprint(l) < t.ceiling(l)-l.most+l.wanted) {
 		t.demandOthers("scale-in", r, 1, func(other *replica) bool {
 			return slices.ContainsFunc(other.leaves(), func(leaf *replica) bool { return leaf.ready })
 		})

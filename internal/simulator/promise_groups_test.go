@@ -11,6 +11,8 @@ import (
 type groupNotes struct {
 	// turns holds the groups that an update under unit Role has left short.
 	turns map[string]bool
+	// mostTurns is the largest budget since the last rest. A turn that has been given is not taken back.
+	mostTurns int
 	// shapes holds, by PodSet, what a role had when one edit changed both its template and its count.
 	shapes map[string]shape
 }
@@ -47,9 +49,12 @@ func (t *trial) surelyServesPartly(g *replica) bool {
 	return g.roles != nil && t.anyPod(g, func(n *podNotes) bool { return n.wasSurelyWhole }) && !slices.ContainsFunc(g.roles, idle) && t.recast == [3]bool{}
 }
 
-// mayServePartly leaves out an updated group that was never whole.
+// mayServePartly leaves out an updated group that was never whole, and one with a role that is wholly down.
 func (t *trial) mayServePartly(g *replica) bool {
-	return slices.ContainsFunc(g.leaves(), func(r *replica) bool { return r.ready }) && (t.byRole || !g.has(v1alpha1.AnnotationCleared)) &&
+	down := func(l *level) bool {
+		return t.had[l.name] > 0 && l.wanted > 0 && l.role.present && !slices.ContainsFunc(l.replicas, func(r *replica) bool { return r.ready })
+	}
+	return !slices.ContainsFunc(g.roles, down) && slices.ContainsFunc(g.leaves(), func(r *replica) bool { return r.ready }) && (t.byRole || !g.has(v1alpha1.AnnotationCleared)) &&
 		(!g.updated || g.ready || t.anyPod(g, func(n *podNotes) bool { return n.wasWhole }))
 }
 
@@ -61,21 +66,21 @@ func (t *trial) witnessGroupBudget(g *replica, floor int) {
 	}
 }
 
-// witnessSlot demands a slot of the groups' budget for a stop in one role that leaves a whole group short.
-func (t *trial) witnessSlot(r *replica, forDrain bool) {
+// witnessSlot demands a slot of the groups' budget for a stop in one role that leaves a group short, or shorter.
+func (t *trial) witnessSlot(r *replica) {
 	g := r.level.group
-	if g == nil || !g.complete || !g.available || r.others(isAvailable) >= r.level.wanted {
+	if g == nil || r.others(isAvailable) >= r.level.wanted || !t.byRole {
 		return
 	}
-	// A group that has its turn has paid for the whole of its update, though it is whole between two steps.
-	if !forDrain && slices.ContainsFunc(g.leaves(), func(leaf *replica) bool { return leaf.updated && !leaf.pods[0].CreationTimestamp.Time.Before(epoch) }) {
-		return
+	if floor := min(g.level.floor(), g.level.wanted-1); g.complete && g.available {
+		t.demandOthers("slot", g, floor, isAvailable)
+	} else if !g.ready && t.surelyServesPartly(g) {
+		t.demandOthers("slot", g, floor, t.mayServePartly)
 	}
-	t.demandOthers("slot", g, min(g.level.floor(), g.level.wanted-1), isAvailable)
 }
 
 func (t *trial) witnessTurn(g *replica) {
-	if most, _ := g.level.budget(g.level.wanted); !t.turns[g.name] && len(t.turns) >= most && !t.forgetful {
+	if most, _ := g.level.budget(g.level.wanted); !t.turns[g.name] && len(t.turns) >= max(most, t.mostTurns) && !t.forgetful {
 		t.fail("turns", "%s begins its update while %d other groups are in the middle of theirs", g.name, len(t.turns))
 	}
 	t.turns[g.name] = true

@@ -50,7 +50,7 @@ func (t *trial) witnessBeginning(r *replica, forDrain, late bool) {
 	if late {
 		return
 	}
-	if t.disruptedIn = t.passes; !forDrain && t.now.Sub(t.lastBatch) > sameBatch && !t.shaken() {
+	if t.disruptedIn = t.passes; !forDrain && t.now.Sub(t.lastBatch) > sameBatch && !t.shaken() && !t.blind() {
 		t.lastBatch = t.now
 	}
 	if t.topologyKey != "" && r.level.stable && r.needed() {

@@ -33,7 +33,7 @@ func (t *trial) witnessRest() {
 	}
 	t.witnessSharesAtRest(top)
 	if t.drained, t.largestCount = slices.ContainsFunc(top.replicas, t.cordoned), t.main.replicas; t.state() == "Complete" {
-		t.recast, t.counted = [3]bool{}, nil
+		t.recast, t.counted, t.mostTurns = [3]bool{}, nil, 0
 	}
 
 	const watch = resync + resync/2

@@ -117,6 +117,10 @@ func (t *trial) noteHistory(l *level) {
 
 // notePlaces notes what each place runs, and forgets an empty one at the first moment at which nothing keeps it.
 func (t *trial) notePlaces(l *level) {
+	if l.group != nil && !t.byRole && slices.ContainsFunc(l.replicas, func(r *replica) bool { return r.version != l.replicas[0].version }) {
+		delete(t.places, l.name) // a change of unit has left it on no one revision
+		return
+	}
 	seen := map[string]bool{}
 	for _, r := range l.replicas {
 		_, rank, name := t.unitOf(l, r.ordinal)

@@ -172,6 +172,8 @@ func (t *trial) witnessDirections(before, after *v1alpha1.PodSet) {
 	for _, l := range t.census().withRoles() {
 		if l.name == before.Name && stops && l.group.live {
 			t.witnessStop(l.group, "remove")
+		} else if l.name == before.Name && stops && t.scope != "Group" && slices.ContainsFunc(l.group.pods, finished) {
+			delete(t.places, l.name) // only the rollout stops such a group, so this is no restart
 		}
 	}
 }
@@ -289,7 +291,8 @@ func (t *trial) witnessStop(r *replica, deed string) {
 	if deed == "clear" && len(t.afterReady) > 0 {
 		t.eachPod(r, func(n *podNotes) { n.hooked = true }) // it has paid for its slot until its afterReady hooks have run
 	}
-	t.notePlaceStopped(r, deed == "clear" || failed)
+	restarts := failed && t.scope != "Pod" && (!t.after || !slices.ContainsFunc(r.pods, crashLoops)) // after lets an update take what is broken
+	t.notePlaceStopped(r, deed == "clear" || restarts)
 	// A replica that lacks a pod under scope Pod keeps its others.
 	if deed == "remove" && (r.roles != nil || t.scope != "Pod" || !slices.ContainsFunc(r.pods, finished)) {
 		if t.eachPod(r, func(n *podNotes) { n.doomed = true }); !r.level.stable && !failed && r.live && r.level.group == nil {
@@ -309,6 +312,9 @@ func (t *trial) witnessEdit(before *settings, was *level) {
 		}
 	}
 	clear(t.turns)
+	if turns, _ := was.budget(was.wanted); t.watching {
+		t.mostTurns = max(t.mostTurns, turns)
+	}
 	t.lingering = nil
 	t.noteShapes(before, was)
 	t.noteShares(before, was)
