@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -61,14 +62,21 @@ func (b *build) compile(test string) error {
 	return nil
 }
 
-// binaryFlags spells the flags of go test as a test binary takes them.
-var binaryFlags = strings.NewReplacer("-run ", "-test.run ", "-short", "-test.short")
-
 // run runs a compiled test with one fault switched on, or with "" none.
 func (b *build) run(test, fault string) (string, error) {
-	pkg, flags, _ := strings.Cut(test, " ")
-	command := exec.Command(b.binaries[pkg], strings.Fields("-test.failfast -test.timeout=10m "+binaryFlags.Replace(flags))...)
+	words := strings.Fields(test)
+	pkg, arguments := words[0], []string{"-test.failfast", "-test.timeout=10m"}
+	for _, word := range words[1:] {
+		if word == "-run" || word == "-short" { // go test renames these for the binary
+			word = "-test." + word[1:]
+		}
+		arguments = append(arguments, word)
+	}
+	command := exec.Command(b.binaries[pkg], arguments...)
 	command.Dir, command.Env = pkg, append(b.environment, chooser+"="+fault)
 	output, err := command.CombinedOutput()
+	if err == nil && strings.Contains(string(output), "no tests to run") {
+		err = errors.New("no test has that name; name the one that has taken its place")
+	}
 	return string(output), err
 }
