@@ -12,6 +12,8 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/cli/workload"
+	"changeover.dev/changeover/internal/plan"
+	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/podset"
 )
 
@@ -63,13 +65,14 @@ func (s *session) replicaNames(ctx context.Context, target *workload.Target) []s
 
 func retire(set *v1alpha1.PodSet, census *workload.Census, names []string, scaleIn bool) (string, error) {
 	var added []string
-	was, homes := ptr.Deref(set.Spec.Replicas, 1), podset.Homes(set)
+	was := ptr.Deref(set.Spec.Replicas, 1)
+	kept := (&plan.Snapshot{Remove: podset.Ordinals(set.Spec.Remove)}).OrdinalsOf(int(was))
 	for _, name := range names {
 		switch name = strings.TrimPrefix(name, "pod/"); {
 		case slices.Contains(set.Spec.Remove, name):
 		case census.Replicas[name] == nil:
 			return "", fmt.Errorf("%s has no replica %.80q; name it as %s-ORDINAL, after its entry pod", census.Ref, name, set.Name)
-		case scaleIn && set.Spec.Identity == v1alpha1.IdentityStable && !slices.Contains(homes, name):
+		case scaleIn && set.Spec.Identity == v1alpha1.IdentityStable && !slices.Contains(kept, pods.OrdinalIn(set.Name, name)):
 			return "", fmt.Errorf("%s is not one of the %d replicas that %s keeps, so a scale-in would take another; leave out --scale-in", name, was, census.Ref)
 		default:
 			set.Spec.Remove, added = append(set.Spec.Remove, name), append(added, name)

@@ -19,8 +19,6 @@ const answerMemory = 5 * time.Minute
 type answers struct {
 	mu    sync.Mutex
 	byKey map[string]plan.Answer
-	// health holds the keys of the questions that a disruption outdates: the leader's, and one for each check.
-	health map[string]bool
 	// running holds the key of each question in flight, by its lane. A question whose key is cleared is void.
 	running map[string]string
 }
@@ -76,9 +74,7 @@ func (a *answers) drop(void func(key string) bool) {
 }
 
 // dropHealth forgets what a disruption outdates.
-func (a *answers) dropHealth() {
-	a.drop(func(key string) bool { return a.health[key] })
-}
+func (a *answers) dropHealth() { a.drop(plan.AsksHealth) }
 
 // begin reports whether a question may run. A replica's hooks share a lane, so that an undo never overtakes what it undoes.
 func (a *answers) begin(q plan.Question) (lane string, free bool) {
@@ -88,14 +84,12 @@ func (a *answers) begin(q plan.Question) (lane string, free bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.running == nil {
-		a.byKey, a.health, a.running = map[string]plan.Answer{}, map[string]bool{}, map[string]string{}
+		a.byKey, a.running = map[string]plan.Answer{}, map[string]string{}
 	}
 	if _, busy := a.running[lane]; busy {
 		return lane, false
 	}
-	if a.running[lane] = q.Key; q.Kind == plan.FindLeader || q.Kind == plan.RunCheck {
-		a.health[q.Key] = true
-	}
+	a.running[lane] = q.Key
 	return lane, true
 }
 

@@ -9,13 +9,13 @@ import (
 
 func TestADisruptionVoidsHealthQuestionsInFlight(t *testing.T) {
 	now := time.Now()
-	for kind, kept := range map[plan.QuestionKind]bool{plan.RunCheck: false, plan.FindLeader: false, plan.RunHook: true, plan.TryTemplate: true} {
-		a, q := &answers{}, plan.Question{Kind: kind, Key: "key"}
+	for key, kept := range map[string]bool{"check/healthy": false, plan.LeaderKey: false, "uid/beforeStop/shed/1": true, "template/web-1": true} {
+		a, q := &answers{}, plan.Question{Key: key}
 		lane, _ := a.begin(q)
 		a.dropHealth()
 		a.end(lane, q, &plan.Answer{At: now})
-		if _, found := a.known(&Workload{}, now)["key"]; found != kept {
-			t.Errorf("the answer to a %s question is kept: %v, want %v", kind, found, kept)
+		if _, found := a.known(&Workload{}, now)[key]; found != kept {
+			t.Errorf("the answer to %s is kept: %v, want %v", key, found, kept)
 		}
 	}
 }

@@ -29,7 +29,6 @@ type write struct {
 
 // apply stores what the plans must remember, then does their work.
 func (r *round) apply(ctx context.Context) error {
-	r.retries.beginRound()
 	var before, steps, after []write
 	for _, p := range r.all() {
 		r.ask(p, isDryRun) // it needs nothing stored, and the first step waits for it
@@ -60,8 +59,7 @@ func (r *round) apply(ctx context.Context) error {
 	return nil
 }
 
-func (r *round) chores(p *workloadPlan, chores []Chore) []write {
-	var writes []write
+func (r *round) chores(p *workloadPlan, chores []Chore) (writes []write) {
 	for _, chore := range chores {
 		writes = append(writes, write{class: p.Name + "/chores", key: p.Name + "/" + chore.Name, workload: p, do: func(ctx context.Context) error {
 			if err := chore.Do(ctx, r.writer); err != nil {

@@ -45,10 +45,11 @@ func answeredByPods(w *Workload, q plan.Question) bool {
 }
 
 func hookOf(w *Workload, q plan.Question) *v1alpha1.Hook {
+	hooks := w.Application.Hooks.BeforeStop
 	if q.AfterReady {
-		return hookNamed(w.Application.Hooks.AfterReady, q.Name)
+		hooks = w.Application.Hooks.AfterReady
 	}
-	return hookNamed(w.Application.Hooks.BeforeStop, q.Name)
+	return &hooks[hookNamed(hooks, q.Name)]
 }
 
 // asker answers the questions of one plan. It only reads what the round has left behind.

@@ -160,12 +160,9 @@ func (r *round) all() []*workloadPlan { return slices.Concat(r.plans, r.roles) }
 
 // acts reports whether the round would do more than describe what it saw.
 func (r *round) acts() bool {
-	for _, p := range r.all() {
-		if p.Record || len(p.Steps)+len(p.Questions)+len(p.before)+len(p.after) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.all(), func(p *workloadPlan) bool {
+		return p.Record || len(p.Steps)+len(p.Questions)+len(p.before)+len(p.after) > 0
+	})
 }
 
 func (r *round) wakeAt(moments ...time.Time) {

@@ -6,14 +6,13 @@ import (
 )
 
 // externalHookChores keeps the hook annotation on just those entry pods that wait for another controller.
-func (p *workloadPlan) externalHookChores() []Chore {
+func (p *workloadPlan) externalHookChores() (chores []Chore) {
 	asked := map[string]plan.Question{}
 	for _, q := range p.Questions {
 		if q.Kind == plan.RunHook && answeredByPods(p.Workload, q) {
 			asked[q.Replica] = q
 		}
 	}
-	var chores []Chore
 	for i, its := range p.Pods {
 		if len(its) == 0 || its[0].Terminating() {
 			continue

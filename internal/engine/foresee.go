@@ -69,8 +69,7 @@ func (w *Workload) foresee(ctx context.Context, r *Reader) error {
 }
 
 // samplePods returns the pods of the first live replica of each revision, which stand for the others.
-func (w *Workload) samplePods() []*pods.Pod {
-	var samples []*pods.Pod
+func (w *Workload) samplePods() (samples []*pods.Pod) {
 	type template struct{ member, revision string }
 	var seen []template
 	for i := range w.Snapshot.Replicas {

@@ -153,19 +153,14 @@ func (rs *retries) standing(w *Workload) (waits []plan.Wait) {
 	return waits
 }
 
-func (rs *retries) beginRound() {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	for _, f := range rs.failures {
-		f.current = false
-	}
-}
-
 // endRound forgets the failures of writes that are no longer wanted.
 func (rs *retries) endRound() {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
 	maps.DeleteFunc(rs.failures, func(_ string, f *failure) bool { return !f.current })
+	for _, f := range rs.failures {
+		f.current = false
+	}
 }
 
 // hasten makes the writes that failed for a reason due now, and reports whether there are any.

@@ -88,17 +88,12 @@ func hooks(specs, savers []v1alpha1.Hook) (converted []plan.Hook) {
 	for _, spec := range specs {
 		converted = append(converted, plan.Hook{
 			Name: string(spec.Name), Timeout: spec.Timeout.Or(defaultHookTimeout), Continue: spec.OnTimeout == v1alpha1.HookContinue, Saves: spec.Save != "",
-			Needs: slices.DeleteFunc(probe.SavedReads(spec), func(name string) bool { return hookNamed(savers, name) == nil }),
+			Needs: slices.DeleteFunc(probe.SavedReads(spec), func(name string) bool { return hookNamed(savers, name) < 0 }),
 		})
 	}
 	return converted
 }
 
-func hookNamed(hooks []v1alpha1.Hook, name string) *v1alpha1.Hook {
-	for i := range hooks {
-		if string(hooks[i].Name) == name {
-			return &hooks[i]
-		}
-	}
-	return nil
+func hookNamed(hooks []v1alpha1.Hook, name string) int {
+	return slices.IndexFunc(hooks, func(hook v1alpha1.Hook) bool { return string(hook.Name) == name })
 }

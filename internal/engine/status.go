@@ -133,12 +133,11 @@ func (s *summary) setConditions(status *v1alpha1.Status, now time.Time) {
 }
 
 // notes bounds a list of waits. Each reason gets a place before any gets a second.
-func (r *round) notes(waits []plan.Wait) []v1alpha1.Note {
+func (r *round) notes(waits []plan.Wait) (notes []v1alpha1.Note) {
 	seen := map[plan.Reason]bool{}
 	for _, w := range waits {
 		seen[w.Reason] = false
 	}
-	var notes []v1alpha1.Note
 	for spare, i := v1alpha1.MaxNotes-len(seen), 0; i < len(waits) && len(notes) < v1alpha1.MaxNotes; i++ {
 		w := waits[i]
 		note := v1alpha1.Note{Reason: string(w.Reason), Message: r.phrase(w), Replica: w.Replica, Skip: w.Skip}

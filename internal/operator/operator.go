@@ -16,17 +16,14 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/adapters"
 	"changeover.dev/changeover/internal/admission"
 	"changeover.dev/changeover/internal/engine"
-	"changeover.dev/changeover/internal/groupset"
 	"changeover.dev/changeover/internal/pods"
-	"changeover.dev/changeover/internal/podset"
 	"changeover.dev/changeover/internal/policy"
 	"changeover.dev/changeover/internal/preflight"
 	"changeover.dev/changeover/internal/probe"
 )
-
-var adapters = []engine.Adapter{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
 
 // Run runs the operator until the context ends.
 func Run(ctx context.Context, o Options) error {
@@ -63,7 +60,7 @@ func Run(ctx context.Context, o Options) error {
 	if err := o.serveWebhooks(mgr, cluster); err != nil {
 		return err
 	}
-	for _, k := range adapters {
+	for _, k := range adapters.All {
 		if err := o.runEngine(mgr, cluster, podCache, k); err != nil {
 			return err
 		}
@@ -120,7 +117,7 @@ func (o *Options) serveWebhooks(mgr manager.Manager, cluster *engine.Cluster) er
 	evictions := &admission.EvictionHandler{
 		Pods: cluster.Pods, Client: cluster.API, Direct: cluster.Direct, Now: cluster.Now, Patience: admission.ClearanceWait,
 		Drains: func(ctx context.Context, pod *pods.Pod) *v1alpha1.Status {
-			for _, k := range adapters {
+			for _, k := range adapters.All {
 				if status := k.Drains(ctx, cluster.Cached, pod); status != nil {
 					return status
 				}

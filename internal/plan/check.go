@@ -7,7 +7,8 @@ import (
 
 const checkKeyPrefix = "check/"
 
-func isCheckKey(key string) bool { return strings.HasPrefix(key, checkKeyPrefix) }
+// AsksHealth reports whether a key is that of a check or of the leader's question, whose answers a disruption outdates.
+func AsksHealth(key string) bool { return key == LeaderKey || strings.HasPrefix(key, checkKeyPrefix) }
 
 // checkGuard asks all checks at once, of the whole set. One fresh pass releases every free slot, on every level.
 func checkGuard(a *admission, c change) (refusal *Wait) {

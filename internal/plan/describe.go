@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -52,7 +53,7 @@ func (a *admission) culprit() string {
 	others, text := -1, ""
 	for _, r := range a.replicas {
 		if a.lags(r) {
-			if others++; worst == nil || severity(r) > severity(worst) {
+			if others++; worst == nil || worse(r, worst) {
 				worst = r
 			}
 		}
@@ -67,17 +68,11 @@ func (a *admission) culprit() string {
 	return text
 }
 
-func severity(r *replica) int {
-	switch {
-	case !r.live() || r.taken:
-		return 0
-	case r.Trouble != nil || r.Failed || r.CrashLooping:
-		return 3
-	case !r.Ready:
-		return 2
-	default:
-		return 1
-	}
+// worse reports whether a replica is more worth a look than another.
+func worse(a, b *replica) bool {
+	stays := func(r *replica) bool { return r.live() && !r.taken }
+	fails := func(r *replica) bool { return stays(r) && (r.Trouble != nil || r.Failed || r.CrashLooping) }
+	return cmp.Or(trueFirst(stays(a), stays(b)), trueFirst(fails(a), fails(b)), trueFirst(stays(a) && !a.Ready, stays(b) && !b.Ready)) < 0
 }
 
 // explainRole adds the waits that only a role can have.

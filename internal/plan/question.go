@@ -105,7 +105,7 @@ func (a *admission) fresh(answer Answer) bool {
 	// An answer must outlast the other questions of its round, or slow ones would expire each other in turn.
 	life := answerLife
 	for key, other := range a.Answers {
-		if key == LeaderKey || isCheckKey(key) {
+		if AsksHealth(key) {
 			life += other.At.Sub(other.Asked)
 		}
 	}

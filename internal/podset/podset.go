@@ -103,7 +103,7 @@ func New(r *engine.Reader, set *v1alpha1.PodSet, update string, content func(str
 		templates: &templates{update: update, content: content, decoded: map[string]*revision.Templates{}, differences: map[string]difference{}},
 	}
 	s, spec := &o.Snapshot, &set.Spec
-	s.Stable, s.Wanted, s.Update, s.Remove = spec.Identity == v1alpha1.IdentityStable, int(ptr.Deref(spec.Replicas, 1)), update, ordinalsOf(spec.Remove)
+	s.Stable, s.Wanted, s.Update, s.Remove = spec.Identity == v1alpha1.IdentityStable, int(ptr.Deref(spec.Replicas, 1)), update, Ordinals(spec.Remove)
 	o.SetPace(&o.rollout.Pace)
 	o.SetOrder(&o.rollout.Order)
 	o.SetDrain(spec.Drain)

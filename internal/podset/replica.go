@@ -2,6 +2,8 @@ package podset
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -47,4 +49,14 @@ func (o *Observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.
 // forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
 func (o *Observation) forming(its []*pods.Pod) bool {
 	return its[0].Worker > 0 && (engine.TellsOfRefusal(&o.set.Status.Status) || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
+}
+
+// Ordinals returns those of some replicas' names.
+func Ordinals(names []string) (ordinals []int) {
+	for _, name := range names {
+		if ordinal, err := strconv.Atoi(name[strings.LastIndexByte(name, '-')+1:]); err == nil {
+			ordinals = append(ordinals, ordinal)
+		}
+	}
+	return ordinals
 }

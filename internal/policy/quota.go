@@ -38,7 +38,11 @@ func (o *observation) followQuota(ctx context.Context, w *engine.Workload, sets 
 			if err != nil {
 				return err
 			}
-			if version := quotaVersion(quotas); version != seen {
+			version := "v"
+			for i := range quotas {
+				version += "." + quotas[i].ResourceVersion
+			}
+			if version != seen {
 				chores = append(chores, patchChore("wake ReplicaSet "+set.Name, set, undo.TouchPatch(set, version)))
 			}
 		}
@@ -62,14 +66,6 @@ func (o *observation) quotas(ctx context.Context) ([]corev1.ResourceQuota, error
 	err := o.reader.Cached.List(ctx, &quotas, client.InNamespace(o.Namespace), client.UnsafeDisableDeepCopy)
 	slices.SortFunc(quotas.Items, func(a, b corev1.ResourceQuota) int { return strings.Compare(a.Name, b.Name) })
 	return quotas.Items, err
-}
-
-func quotaVersion(quotas []corev1.ResourceQuota) string {
-	version := "v"
-	for i := range quotas {
-		version += "." + quotas[i].ResourceVersion
-	}
-	return version
 }
 
 // explainMissingSurge names the quotas that may be refusing a StatefulSet's temporary pod. Its controller says so only in events.

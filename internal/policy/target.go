@@ -57,8 +57,7 @@ func policiesIn(ctx context.Context, reader client.Reader, namespace string) ([]
 
 // claimants returns the policies that name a workload. The first, which is the oldest, governs it,
 // so that a second policy applied by mistake takes no protection away.
-func claimants(policies []v1alpha1.RolloutPolicy, workload client.Object) []*v1alpha1.RolloutPolicy {
-	var found []*v1alpha1.RolloutPolicy
+func claimants(policies []v1alpha1.RolloutPolicy, workload client.Object) (found []*v1alpha1.RolloutPolicy) {
 	for i := range policies {
 		if policy := &policies[i]; policy.DeletionTimestamp == nil && names(policy, workload) {
 			found = append(found, policy)

@@ -14,6 +14,7 @@ import (
 	webhook "sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/adapters"
 	"changeover.dev/changeover/internal/admission"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/policy"
@@ -85,7 +86,7 @@ func (w *World) evict(by Actor, pod *corev1.Pod, only *metav1.Preconditions) err
 }
 
 func (p *process) drains(ctx context.Context, pod *pods.Pod) *v1alpha1.Status {
-	for _, adapter := range adapters {
+	for _, adapter := range adapters.All {
 		if status := adapter.Drains(ctx, &p.objects, pod); status != nil {
 			return status
 		}

@@ -12,11 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"changeover.dev/changeover/internal/adapters"
 	"changeover.dev/changeover/internal/engine"
-	"changeover.dev/changeover/internal/groupset"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/podset"
-	"changeover.dev/changeover/internal/policy"
 )
 
 // These are the operator's defaults.
@@ -25,8 +23,6 @@ const (
 	retryBase = 100 * time.Millisecond
 	retryMax  = 5 * time.Second
 )
-
-var adapters = []engine.Adapter{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
 
 var errDead = errors.New("the operator has died")
 
@@ -65,7 +61,7 @@ func (w *World) Start() {
 		},
 		Resync: resync, RetryBase: retryBase, RetryMax: retryMax,
 	}
-	for i, adapter := range adapters {
+	for i, adapter := range adapters.All {
 		p.kinds = append(p.kinds, reflect.TypeOf(adapter.New()))
 		p.engines = append(p.engines, engine.New(cluster, adapter, func(key client.ObjectKey) { p.enqueue(request{i, key}) }))
 	}
@@ -103,7 +99,7 @@ func (p *process) alive() error {
 }
 
 func (p *process) enqueue(r request) {
-	if !slices.Contains(p.queue, r) && (p.Manages == nil || p.Manages(adapters[r.engine].Kind(), r.key.Name)) {
+	if !slices.Contains(p.queue, r) && (p.Manages == nil || p.Manages(adapters.All[r.engine].Kind(), r.key.Name)) {
 		p.queue = append(p.queue, r)
 	}
 }

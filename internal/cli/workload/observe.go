@@ -9,14 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"changeover.dev/changeover/internal/adapters"
 	"changeover.dev/changeover/internal/engine"
-	"changeover.dev/changeover/internal/groupset"
 	"changeover.dev/changeover/internal/plan"
-	"changeover.dev/changeover/internal/podset"
-	"changeover.dev/changeover/internal/policy"
 )
-
-var adapters = []engine.Adapter{podset.Adapter{}, groupset.Adapter{}, policy.Adapter{}}
 
 // retarget takes a newer reading of the target.
 func (c *Census) retarget(ctx context.Context, target *Target) (err error) {
@@ -67,7 +63,7 @@ func (t *Target) viewThrough(ctx context.Context, r *reader, now time.Time) (*en
 		return nil, err
 	}
 	object := t.Observed()
-	adapter := adapters[slices.IndexFunc(adapters, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
+	adapter := adapters.All[slices.IndexFunc(adapters.All, func(a engine.Adapter) bool { return a.Kind() == RefOf(object).Kind })]
 	return engine.Observe(ctx, adapter, engine.NewDirectReader(r, now), object)
 }
 
