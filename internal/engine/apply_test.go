@@ -78,7 +78,7 @@ func TestATakenNameHoldsOnlyItsOwnReplica(t *testing.T) {
 	if due := rs.due(writes, now.Add(time.Second)); len(due) != 3 || due[2] != writes[0] {
 		t.Error("the write that failed should be retried, and last")
 	}
-	rs.beginRound()
+	rs.endRound()
 	rs.endRound()
 	if waits := rs.standing(&Workload{Name: "web"}); waits != nil {
 		t.Errorf("a write that is no longer planned still reports %v", waits)

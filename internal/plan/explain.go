@@ -39,11 +39,7 @@ func (w *work) conclude(roles []*work) Plan {
 	w.out.State, w.out.Reason = w.state(left)
 	w.adopt(roles)
 	slices.SortStableFunc(w.out.Waits, ByUrgency)
-	if !w.memory.sameInEssence(w.Memory) {
-		// What one stage has noted may move an earlier one, as the end of a rollout frees a held scale-in.
-		w.out.Record = true
-		w.reached(w.now.Add(time.Millisecond))
-	}
+	w.out.Record = w.out.Record || !w.memory.sameInEssence(w.Memory)
 	w.out.Budget, w.out.Tally, w.out.Reshape = w.budget, w.tally, w.reshapes()
 	return *w.out
 }

@@ -51,7 +51,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		countOf(slots, func(s slot) bool { return s.protected })
 	kept := slots[:0]
 	for i, s := range slots {
-		if !s.protected && room > 0 && (s.occupant == nil || l.sound(s.occupant)) {
+		if !s.protected && room > 0 && l.worthProtecting(&s) {
 			s.protected, room = true, room-1
 		}
 		if s.protected || s.pin != l.Update && (p.onHold || p.all && i < added) {

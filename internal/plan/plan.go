@@ -22,7 +22,7 @@ type Plan struct {
 	Waits     []Wait
 
 	// Memory belongs in the next Snapshot. With Record, it must be stored before any step, and any question but TryTemplate.
-	// Without, it may be stored late or never.
+	// Storing it must lead to another plan. Without Record, it may be stored late or never.
 	Memory Memory
 	Record bool
 	// Wake is when the plan changes by time alone. It is zero where only an event can change it.

@@ -90,6 +90,11 @@ func (l *layout) sound(r *replica) bool {
 		!r.NeverReady && !r.CrashLooping && r.health != failed && r.health != updating
 }
 
+// worthProtecting keeps a bad revision that only a hold has pinned from passing into the partition while its slot is empty.
+func (l *layout) worthProtecting(s *slot) bool {
+	return s.occupant.live() && l.sound(s.occupant) || !s.occupant.live() && (s.pin == l.memory.Current || slices.Contains(l.proven, s.pin))
+}
+
 // pinFor returns the pin that a replica gives a slot that has none, or "".
 func (l *layout) pinFor(r *replica, p pinning, withinPartition bool) string {
 	if !r.updated && (p.onHold || l.sound(r) && (withinPartition || p.all && !r.NeverReady)) {
@@ -139,7 +144,7 @@ func (l *layout) stableSlots(p pinning) []slot {
 		if s.pin == l.Update {
 			s.pin = ""
 		}
-		s.protected = within && s.pin != "" && (s.protected || !r.live() || l.sound(r))
+		s.protected = within && s.pin != "" && (s.protected || l.worthProtecting(s))
 	}
 	return slots
 }

@@ -95,7 +95,7 @@ func (t *trial) witnessBroken(r *replica, floor int) {
 func (t *trial) witnessScaleIn(r *replica) {
 	l := r.level
 	surplus := !r.needed() && (l.stable && (r.updated || l.most == l.wanted) || !l.stable && r.updated && !slices.Contains(l.listed, r.ordinal))
-	if !surplus || l.wanted == 0 || t.room+t.quota > 0 || l.group != nil && (!l.role.present || !l.group.needed()) {
+	if !surplus || l.wanted == 0 || l.floor() == 0 && !r.updated || t.room+t.quota > 0 || l.group != nil && (!l.role.present || !l.group.needed()) {
 		return
 	}
 	missing := l.stable && r.others(func(other *replica) bool { return other.live && other.needed() }) < l.wanted

@@ -252,7 +252,8 @@ func (t *trial) witnessShare(l *level, pod *corev1.Pod) {
 	if share == nil || pod.Labels[versionLabel] != l.role.version() || !t.partitioned(l) || !t.held(l) && l.partition == "" {
 		return
 	}
-	if updated := 1 + count(l.replicas, func(r *replica) bool { return r.live && r.updated && !t.leaving(r) }); updated > share.most {
+	broken := when(t.after && !t.paused, count(l.replicas, func(r *replica) bool { return !r.updated && !r.ready })) // after does not hold those
+	if updated := 1 + count(l.replicas, func(r *replica) bool { return r.live && r.updated && !t.leaving(r) }); updated > share.most+broken {
 		t.fail("revision", "%s makes %d replicas of %s updated, and the holds and the partition allow %d", pod.Name, updated, l.name, share.most)
 	}
 }

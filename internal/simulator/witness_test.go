@@ -229,7 +229,8 @@ func (t *trial) witnessLoss(r *replica, pod *corev1.Pod) {
 	if t.notes(pod).doomed {
 		return
 	}
-	if !crashLoops(pod) { // that makes it broken, and so the rollout's to take
+	// A crash loop gives the place to the rollout, and an operator that was interrupted may have admitted its update already.
+	if crashesAgain := finished(pod) && t.now.Sub(pod.CreationTimestamp.Time) < 10*time.Minute; !crashLoops(pod) && !crashesAgain && t.Up() && !t.shaken() {
 		t.notePlaceLost(r)
 	}
 	if group := r.level.group; group != nil {
