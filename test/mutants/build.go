@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,7 +74,7 @@ func (b *build) run(test, fault string) (string, error) {
 		arguments = append(arguments, word)
 	}
 	command := exec.Command(b.binaries[pkg], arguments...)
-	command.Dir, command.Env = pkg, append(b.environment, chooser+"="+fault)
+	command.Dir, command.Env = pkg, slices.Concat(b.environment, []string{chooser + "=" + fault})
 	output, err := command.CombinedOutput()
 	if err == nil && strings.Contains(string(output), "no tests to run") {
 		err = errors.New("no test has that name; name the one that has taken its place")
