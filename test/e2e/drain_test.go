@@ -25,12 +25,12 @@ var drainables = map[string]drainable{
 	"StablePodSet": func(n int) object { return podSet("web", n, "identity: Stable") },
 }
 
-// forDrainables runs a test for the named kinds, or for all.
-func forDrainables(t *testing.T, nodeCount int, test func(*scene, drainable), kinds ...string) {
+// forDrainables runs a test for the named kinds, or for all, on two nodes of its own.
+func forDrainables(t *testing.T, test func(*scene, drainable), kinds ...string) {
 	t.Parallel()
 	for kind, build := range drainables {
 		if len(kinds) == 0 || slices.Contains(kinds, kind) {
-			t.Run(kind, func(t *testing.T) { test(newScene(t, nodes(nodeCount)), build) })
+			t.Run(kind, func(t *testing.T) { test(newScene(t, nodes(2)), build) })
 		}
 	}
 }
@@ -59,7 +59,7 @@ func TestKubectlDrainsAOneReplicaDeploymentWithNoGap(t *testing.T) {
 }
 
 func TestRetriedEvictionsCauseOneSurge(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(1).timed("100ms", "200ms")
 		holder, w := s.protect(web, 1, surgeOnDrain)
 		old, letGo := w.Pods()[0], s.holdNewPods()
@@ -86,7 +86,7 @@ func TestRetriedEvictionsCauseOneSurge(t *testing.T) {
 }
 
 func TestKubectlDrainsStableReplicas(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(1).timed("200ms", "100ms")
 		_, w := s.protect(web, 1, surgeOnDrain)
 		node := w.Pods()[0].Spec.NodeName

@@ -8,7 +8,7 @@ import (
 )
 
 func TestASurgeWithNoRoomSaysWhy(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(2).onePerNode()
 		holder, w := s.protect(web, 2, surgeOnDrain)
 		old := w.Pods()[0]
@@ -25,7 +25,7 @@ func TestASurgeWithNoRoomSaysWhy(t *testing.T) {
 }
 
 func TestASurgeOverQuotaSaysWhyAndResumes(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(1)
 		holder, w := s.protect(web, 1, surgeOnDrain)
 		quota, old := s.capPods(1), w.Pods()[0]
@@ -97,7 +97,7 @@ func TestAPDBStillHoldsAClearedPod(t *testing.T) {
 }
 
 func TestTheOwnersCountWinsInMidSurge(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(1)
 		holder, w := s.protect(web, 1, surgeOnDrain)
 		old, letGo := w.Pods()[0], s.holdNewPods()

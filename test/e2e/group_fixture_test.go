@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -66,16 +65,13 @@ func (w watch) awaitMix(want map[string]int) {
 	})
 }
 
-// mix gives the groups from first to last the same pods, by "<role> <tag>", and adds any other mixes.
-func mix(first, last int, each map[string]int, others ...map[string]int) map[string]int {
+// mix gives so many groups the same pods, by "<role> <tag>".
+func mix(groups int, each map[string]int) map[string]int {
 	all := map[string]int{}
-	for group := first; group <= last; group++ {
+	for group := range groups {
 		for key, count := range each {
 			all[fmt.Sprint(group, " ", key)] = count
 		}
-	}
-	for _, other := range others {
-		maps.Copy(all, other)
 	}
 	return all
 }

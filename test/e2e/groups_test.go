@@ -36,7 +36,7 @@ func TestGroupsAreNamedCountedAndScaled(t *testing.T) {
 		w.deleted()
 
 		s.edit(llm, "replicas: 1")
-		w.awaitMix(mix(0, 0, splitMix("v1", "v1")))
+		w.awaitMix(mix(1, splitMix("v1", "v1")))
 		s.awaitReady(llm, "1 of 1")
 		s.eventually(func() error {
 			return differs("PodSets", s.kubectl("get", "podsets", "-o", "jsonpath={.items[*].metadata.name}"), "llm-0-decode llm-0-prefill")
@@ -54,7 +54,7 @@ func TestWholeGroupsAreReplacedWithinTheBudget(t *testing.T) {
 	s.awaitWaiting(llm, "Paused")
 	w.untouched()
 	s.edit(llm, "rollout: {paused: false}")
-	w.awaitMix(mix(0, 3, splitMix("v2", "v1")))
+	w.awaitMix(mix(4, splitMix("v2", "v1")))
 	s.awaitReady(llm, "4 of 4 updated")
 	w.saw(12, witness.Created)
 	w.within(2, 4)
@@ -111,7 +111,7 @@ func TestADrainSurgesAWholeGroup(t *testing.T) {
 	llm, w := s.launchGroups(1, "drain: {strategy: Surge}")
 	s.evictPatiently("llm-0-decode-0-w1")
 	s.eventually(func() error { return lacks(fmt.Sprint(w.Names(witness.Gone)), "llm-0-decode-0-w1", "llm-1-prefill-0") })
-	w.awaitMix(mix(0, 0, splitMix("v1", "v1")))
+	w.awaitMix(mix(1, splitMix("v1", "v1")))
 	s.awaitReady(llm, "Complete")
 	w.within(1, 2)
 }

@@ -60,11 +60,11 @@ func TestGuideTriesACanaryOnPrefill(t *testing.T) {
 	s.followMultiPodGuide(1)
 	llm := custom("GroupSet", "llm")
 	s.must(differs("state", s.status(llm).Conditions[0].Reason, "Partitioned"))
-	w.awaitMix(mix(0, 1, map[string]int{"prefill v0.28.0": 2, "prefill nightly": 1, "decode v0.28.0": 2}))
+	w.awaitMix(mix(2, map[string]int{"prefill v0.28.0": 2, "prefill nightly": 1, "decode v0.28.0": 2}))
 	s.awaitRoles(llm, "decode 4/4/4", "prefill 2/6/6")
 	s.followMultiPodGuide(2)
 	s.must(differs("state", s.status(llm).Conditions[0].Reason, "Complete"))
-	w.awaitMix(mix(0, 1, map[string]int{"prefill nightly": 3, "decode v0.28.0": 2}))
+	w.awaitMix(mix(2, map[string]int{"prefill nightly": 3, "decode v0.28.0": 2}))
 	w.saw(6, witness.Deleted)
 }
 

@@ -121,7 +121,7 @@ func (w watch) awaitOwnRolloutWorks(workload object, replicas int) {
 }
 
 func TestDeletingAPolicyInMidSurge(t *testing.T) {
-	forDrainables(t, 2, func(s *scene, build drainable) {
+	forDrainables(t, func(s *scene, build drainable) {
 		web := build(3)
 		policy, w := s.protect(web, 3, surgeOnDrain)
 		before, letGo := w.names(), s.holdNewPods()

@@ -127,5 +127,5 @@ func TestAPauseKeepsARoleThatIsGoneThroughADrain(t *testing.T) {
 	s.evictPatiently("llm-0-decode-0")
 	w.awaitReplaced(2, 1)
 	s.edit(llm, "rollout: {paused: false}")
-	w.awaitMix(mix(0, 0, map[string]int{"prefill v1": 1}))
+	w.awaitMix(mix(1, map[string]int{"prefill v1": 1}))
 }

@@ -42,12 +42,12 @@ func onBothStatefulKinds(t *testing.T, test func(*testing.T, statefulKind)) {
 }
 
 // launch creates the workload and watches its pods from when all are available.
-func (s *scene) launch(db stateful, options ...witness.Options) watch {
+func (s *scene) launch(db stateful) watch {
 	s.Helper()
 	if s.create(db.set); db.rules != db.set {
 		s.create(db.rules)
 	}
-	w := s.running(db.replicas, append(options, witness.Options{Selector: "app=" + db.set.GetName()})...)
+	w := s.running(db.replicas, podsOfApp(db.set.GetName()))
 	s.awaitReady(db.rules, "Complete")
 	return w
 }

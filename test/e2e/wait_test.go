@@ -12,7 +12,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -247,12 +246,4 @@ func (w watch) names() (names []string) {
 		names = append(names, pod.Name)
 	}
 	return names
-}
-
-func (w watch) uids() map[string]types.UID {
-	uids := map[string]types.UID{}
-	for _, pod := range w.Pods() {
-		uids[pod.Name] = pod.UID
-	}
-	return uids
 }
