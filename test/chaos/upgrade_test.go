@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -125,7 +126,10 @@ func TestWhatEarlierVersionsStoredLoadsAndRestartsNothing(t *testing.T) {
 	for i, r := range runs {
 		t.Run(strings.TrimPrefix(files[i], "testdata/"), func(t *testing.T) {
 			t.Parallel()
-			r.t = t
+			// The patience begins here, since a run may have queued behind the fixtures of every release.
+			ctx, cancel := context.WithTimeout(t.Context(), *patience)
+			defer cancel()
+			r.t, r.ctx = t, ctx
 			stored := slices.DeleteFunc(slices.Clone(objects), func(o *unstructured.Unstructured) bool { return o.GetNamespace() != r.namespace })
 			r.takeOver(stored, strings.HasSuffix(files[i], atRest))
 		})
