@@ -26,6 +26,7 @@ const (
 	PDBMiscounts   plan.Reason = "PDBCountsReplicas"
 	BadSkip        plan.Reason = "SkipInvalid"
 	MemoryRebuilt  plan.Reason = "MemoryRebuilt"
+	CountKept      plan.Reason = "CountKept"
 	OrderedReady   plan.Reason = "OrderedReady"
 	PartitionLeaks plan.Reason = "PartitionBestEffort"
 )

@@ -127,6 +127,17 @@ func (o *observation) shapes() map[string]int {
 	return shapes
 }
 
+// keptCounts says which roles do not follow their count yet, since no edit of it reaches such a group before its update.
+func (o *observation) keptCounts() (warnings []plan.Wait) {
+	for _, role := range o.set.Spec.Roles {
+		if shape, kept := o.Snapshot.Shapes[string(role.Name)]; kept && shape != int(*role.Replicas) {
+			warnings = append(warnings, plan.Wait{Reason: engine.CountKept, Message: fmt.Sprintf(
+				"role %s keeps %d replicas in each group until that is updated, and then has %d, because its count changed together with a template", role.Name, shape, *role.Replicas)})
+		}
+	}
+	return warnings
+}
+
 // count is how many replicas a role has in a group. p is its PodSet, or nil.
 func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 	role := o.role(name)

@@ -9,7 +9,7 @@ type account struct {
 	up, degraded byGrade
 }
 
-// grade is how much good a group does that serves in part. Only its equals and betters make up for its going.
+// grade ranks the groups that serve in part. When one is to be stopped, only those of its grade or higher count as serving.
 type grade uint8
 
 const (
@@ -134,8 +134,8 @@ func budgetGuard(a *admission, c change) *Wait {
 		return nil
 	}
 	if c.health == degraded {
-		return a.refuse(c, BudgetSpent, "%s has replicas that serve, and would leave %d groups that do no worse; maxUnavailable %d needs %d%s",
-			c.Name, left, a.budget.Wanted-c.floor, c.floor, a.culprit())
+		return a.refuse(c, BudgetSpent, "%s serves in part, and without it %d of %d groups would serve as well or better; maxUnavailable %d needs %d%s",
+			c.Name, left, a.budget.Wanted, a.budget.Wanted-c.floor, c.floor, a.culprit())
 	}
 	return a.refuse(c, BudgetSpent, "%d of %d available; maxUnavailable %d needs %d%s",
 		a.available-a.inTurn, a.budget.Wanted, a.budget.Wanted-c.floor, c.floor, a.culprit())

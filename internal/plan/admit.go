@@ -83,7 +83,7 @@ func admit(layouts []*layout) []*admission {
 // A cleared group heals, since a PDB may need the pod that was evicted back before it lets the next one go.
 func (a *admission) suspended() bool {
 	g := a.group
-	return g != nil && (!g.live() || g.health == failed || g.taken && (!g.cleared || g.drain == nil))
+	return g != nil && (!g.live() || g.Failed || g.taken && (!g.cleared || g.drain == nil))
 }
 
 // propose passes a change through the guards, and returns their refusal if there is one.

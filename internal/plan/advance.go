@@ -90,7 +90,7 @@ func (w *work) remove(r *replica) {
 // complete adds missing parts to replicas that stay. They are in the footprint already.
 func (w *work) complete() {
 	for _, r := range w.marked {
-		if r.Incomplete && r.live() && r.health != failed && !r.taken && r.cause != forScaleIn {
+		if r.Incomplete && r.live() && !r.Failed && r.health != failed && !r.taken && r.cause != forScaleIn {
 			w.step(Complete, r)
 		}
 	}

@@ -26,7 +26,7 @@ func (l *layout) findOutdated() {
 		if !r.live() || r.updated || r.protected() || r.standby || r.temporary && !l.creates() && !l.broken(r) {
 			continue
 		}
-		if l.outdated++; l.holdsBack(r) {
+		if l.outdated, r.outdated = l.outdated+1, true; l.holdsBack(r) {
 			l.held++
 		} else if !l.returning(r) {
 			r.cause = forUpdate
@@ -45,11 +45,11 @@ func (l *layout) findOutdated() {
 // returning reports whether an outdated replica is bringing a pinned slot back, and is to be given the time.
 // To take it for broken would hand the slot of every lost replica to the rollout.
 func (l *layout) returning(r *replica) bool {
-	if r.slot == nil || r.slot.pin == "" || r.CrashLooping || r.InPlace.Phase != NotInPlace || r.Ready && r.health != failed {
+	if r.slot == nil || r.slot.pin == "" || r.CrashLooping || r.InPlace.Phase != NotInPlace || r.Ready && !r.Failed {
 		return false
 	}
 	madeSince := !r.Created.Before(l.memory.Began.Truncate(time.Second))
-	if r.health == failed { // one that crashes soon after it has returned is in a crash loop, though no pod lives to show it
+	if r.Failed || r.health == failed { // one that crashes soon after it has returned is in a crash loop, though no pod lives to show it
 		return l.creates() && (!r.Crashed || !r.NeverReady && (!madeSince || l.now.Sub(r.Created) >= restartMemory))
 	}
 	return r.NeverReady && madeSince
@@ -60,8 +60,8 @@ func (l *layout) needsNewRevision(r *replica) bool {
 	if l.Control != ByRole {
 		return l.broken(r) && !l.returning(r)
 	}
-	return slices.ContainsFunc(l.roles[r.Ordinal], func(role *layout) bool {
-		return role.outdated > 0 && role.has(func(r *replica) bool { return !r.updated && !r.protected() && role.needsNewRevision(r) })
+	return !r.available() && slices.ContainsFunc(l.roles[r.Ordinal], func(role *layout) bool {
+		return role.has(func(r *replica) bool { return r.outdated && role.needsNewRevision(r) })
 	})
 }
 

@@ -55,7 +55,7 @@ func classify(s *Snapshot, now time.Time) []*situation {
 
 func situationOf(snapshot *Snapshot, seen []Replica, now time.Time) *situation {
 	s := &situation{Snapshot: snapshot, now: now, out: &Plan{Memory: snapshot.Memory.Clone()}, replicas: make([]*replica, 0, len(seen))}
-	s.memory = &s.out.Memory
+	s.memory, s.out.Memory.Failing = &s.out.Memory, nil
 	all, sorted := make([]replica, len(seen)), true
 	for i := range all {
 		r := &all[i]
@@ -92,7 +92,7 @@ func (s *situation) healthOf(r *Replica) health {
 	case r.Terminating:
 		return terminating
 	// An interchangeable replica that has lost a pod to a drain is not completed, since its replacement is on its way.
-	case r.Failed || r.Incomplete && !s.Stable && r.Eviction.Cleared:
+	case r.Failed && s.reached(s.graceEnd(r)) || r.Incomplete && !s.Stable && r.Eviction.Cleared:
 		return failed
 	case r.InPlace.Phase != NotInPlace:
 		return updating

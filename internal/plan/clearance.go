@@ -24,7 +24,7 @@ func (a *admission) admitDrains() {
 func (a *admission) proposeDrain(d *drain) {
 	r := d.from
 	c := change{replica: r, cause: forDrain, moment: a.momentOf(r), floor: a.floorOf(d)}
-	if r.Failed || !r.up() && a.broken(r) {
+	if r.health == failed || !r.up() && a.broken(r) {
 		c.moment = mend
 	}
 	refusal := a.propose(c)

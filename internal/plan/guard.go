@@ -15,8 +15,8 @@ const (
 	inHooks
 	// stop is after them, which may be minutes later.
 	stop
-	// mend is the only moment of a replica that is broken, or that another controller takes back. The application
-	// has no say in it: a guard that can refuse a mend for good breaks the promise that an edit is enough to recover.
+	// mend is the only moment of a replica that is broken, or that another controller takes back. A guard that
+	// can refuse a mend for good breaks the promise that an edit is enough to recover.
 	mend
 )
 

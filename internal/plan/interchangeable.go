@@ -63,7 +63,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 }
 
 // rememberedSlots follows each pin to its replica, or to the replacement of one that has been drained.
-// A protected pin stays when its revision is wanted again, or the partition would fill up with the canaries that the user is taking back.
+// When the user goes back from v3 to v2, slots protected on v2 keep their pins. Otherwise the v3 canaries would move up into the partition.
 func (l *layout) rememberedSlots(p pinning) []slot {
 	moved := map[int]int{}
 	for _, d := range l.drains {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 	"time"
 )
@@ -18,13 +17,11 @@ func (a *admission) admitRestarts() {
 	if m.Restarts > 0 && !a.now.Before(m.LastRestart.Add(restartMemory)) && slices.ContainsFunc(a.marked, func(r *replica) bool { return r.Failed }) {
 		m.Restarts = 0
 	}
-	var failing map[string]bool
 	repeated := false
 	for _, r := range a.marked {
-		if r.health != failed || r.cause != noCause && !r.cleared || !a.creates() {
+		if !r.live() || !r.Failed && r.health != failed || r.cause != noCause && !r.cleared || !a.creates() {
 			continue
 		}
-		failing = with(failing, r.ID, true)
 		if refusal := a.propose(change{replica: r, cause: forRestart, moment: mend}); refusal != nil {
 			a.waitFor(r, refusal)
 		} else {
@@ -34,27 +31,33 @@ func (a *admission) admitRestarts() {
 	if repeated {
 		m.Restarts, m.LastRestart = m.Restarts+1, a.now
 	}
-	maps.DeleteFunc(m.Failing, func(id string, _ time.Time) bool { return !failing[id] })
+}
+
+// graceEnd is when a failed replica counts as such, and notes when it failed. Until then it may recover,
+// so it is only unready or short of replicas, and has their protection.
+func (s *situation) graceEnd(r *Replica) time.Time {
+	if s.Restart.GracePeriod == 0 || r.Finished || r.Eviction.Cleared {
+		return time.Time{}
+	}
+	since, known := s.Memory.Failing[r.ID]
+	if !known {
+		since = s.now
+	}
+	if known || len(s.Memory.Failing)+len(s.memory.Failing) < maxFailing {
+		s.memory.Failing = with(s.memory.Failing, r.ID, since)
+	}
+	return since.Add(s.Restart.GracePeriod)
 }
 
 // restartGuard doubles the least life of a failed replica with each recent restart: 0s, 2s, 4s and on to 5m.
 // A replica that has run for longer is never held back by the failures of others.
 func restartGuard(a *admission, c change) *Wait {
-	if c.cause != forRestart || c.health != failed || c.cleared {
+	if c.cause != forRestart || !c.Failed || c.cleared {
 		return nil
 	}
-	m, due := a.memory, a.now
+	m, due := a.memory, a.graceEnd(c.Replica)
 	if m.Restarts > 0 {
-		due = c.Created.Add(min(time.Second<<min(m.Restarts, 10), maxRestartDelay))
-	}
-	if grace := a.Restart.GracePeriod; grace > 0 && !c.Finished {
-		since, known := m.Failing[c.ID]
-		if !known {
-			if since = a.now; len(m.Failing) < maxFailing {
-				m.Failing = with(m.Failing, c.ID, since)
-			}
-		}
-		due = later(due, since.Add(grace))
+		due = later(due, c.Created.Add(min(time.Second<<min(m.Restarts, 10), maxRestartDelay)))
 	}
 	if a.reached(due) {
 		return nil

@@ -82,9 +82,9 @@ func (l *layout) findSlots() []slot {
 	return slots
 }
 
-// sound reports whether a partition may protect a replica. One of a rollout that the next edit overtook must have worked:
-// with 95 of 100 on a good v2, a canary of v3 must not take all 95, and with a bad v2 the edit must get rid of it.
-// Being unready does not make it unsound, since all may be at once. One that is terminating may have lost the pod that failed.
+// sound reports whether a replica's revision is worth keeping: it is the current one, or has worked for this replica.
+// With 95 of 100 on a good v2, a canary of v3 must not take all 95; with a bad v2, the edit must get rid of it.
+// Being unready does not count against it, since all may be at once. A terminating one may have lost the pod that failed.
 func (l *layout) sound(r *replica) bool {
 	return r.Revision == l.memory.Current || (r.live() || slices.Contains(l.proven, r.Revision)) &&
 		!r.NeverReady && !r.CrashLooping && r.health != failed && r.health != updating

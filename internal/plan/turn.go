@@ -22,7 +22,7 @@ func (l *layout) assignTurns() {
 	}
 	for _, group := range l.replicas {
 		switch {
-		case !group.live() || group.health == failed || group.cause != noCause || !l.needsTurn(group):
+		case !group.live() || group.Failed || group.cause != noCause || !l.needsTurn(group):
 		case len(l.holds) > 0:
 			l.held++
 		case !l.hasTurn(group.Ordinal):

@@ -135,7 +135,7 @@ func (a *author) groups() {
 	a.maybe(3, "role.identity=Interchangeable", "role.identity=Interchangeable decode.identity=Interchangeable")
 	a.maybe(6, "decode.replicas=2")
 	a.maybe(8, "role.workers")
-	a.maybe(4, "scope=Group", "scope=Group", "scope=Group gracePeriod=3s")
+	a.maybe(4, "scope=Group", "scope=Group", "scope=Group gracePeriod=3s", "scope=Group gracePeriod=40s")
 	a.maybe(5, "checks=healthy", "checks=healthy latency=700ms")
 	a.maybe(8, "stepInterval=3s")
 	a.maybe(6, "brokenAfter=0s", "brokenAfter=5s")

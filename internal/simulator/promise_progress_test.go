@@ -139,7 +139,7 @@ func (t *trial) unhealed(top *level) (lapses []lapse) {
 	for _, l := range top.withRoles() {
 		running := l.group == nil && !t.grouped() || l.group != nil && l.group.live && l.group.needed() && t.had[l.name] >= l.wanted && l.role.present
 		if running && len(l.replicas) < l.wanted && !is(l.role.image, "rejected") {
-			lapses = append(lapses, lapse{promise: "healing", subject: l.name, text: "lacks a replica that could be made", patience: 15 * time.Second})
+			lapses = append(lapses, lapse{promise: "healing", subject: l.name, text: "lacks a replica that could be made", patience: 15*time.Second + t.gracePeriod})
 		}
 	}
 	return lapses

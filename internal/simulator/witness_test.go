@@ -47,6 +47,7 @@ type witness struct {
 type podNotes struct {
 	// doomed pods have had their replica or group stopped. A forfeit one may be restarted for a failure of its replica or group.
 	doomed, forfeit bool
+	forfeitAt       time.Time
 	// culled pods were stopped for being broken, with no budget to pay for it.
 	culled bool
 	// wasWhole says that its group has been whole, and wasSurelyWhole that it has by any reading.
@@ -239,7 +240,7 @@ func (t *trial) witnessLoss(r *replica, pod *corev1.Pod) {
 		}
 	}
 	if r.roles != nil || r.level.role.workers > 0 && t.scope != "Pod" {
-		t.eachPod(r, func(n *podNotes) { n.forfeit = true })
+		t.eachPod(r, func(n *podNotes) { n.forfeit, n.forfeitAt = true, cmp.Or(n.forfeitAt, t.now) })
 	}
 }
 
@@ -274,7 +275,9 @@ func (t *trial) witnessCreate(top *level, r *replica, pod *corev1.Pod) {
 // witnessStop judges the first write that removes a replica or a group, clears it, or takes it out of its Services.
 func (t *trial) witnessStop(r *replica, deed string) {
 	underWay := r.has(v1alpha1.AnnotationCleared) || r.has(v1alpha1.AnnotationInPlace)
-	failed := t.forfeit(r) || r.roles == nil && !r.complete
+	// A group may yet recover during its grace period, so until that is over only the budget can pay for its stop.
+	inGrace := r.roles != nil && !underWay && !t.anyPod(r, func(n *podNotes) bool { return n.forfeit && t.now.Sub(n.forfeitAt) >= t.gracePeriod })
+	failed := t.forfeit(r) && !inGrace || r.roles == nil && !r.complete
 	// A StatefulSet is about to delete a pod outside its range anyway.
 	outOfRange := t.kind == "StatefulSet" && deed == "clear" && !r.needed()
 	if r.live && !underWay && !failed && !outOfRange {
