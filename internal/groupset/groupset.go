@@ -98,6 +98,12 @@ func (o *observation) applySettings() {
 	} else {
 		o.SetDrain(spec.Drain)
 	}
+	for _, role := range spec.Roles {
+		// With no group there is no role to plan, and a role's partition must still keep the rollout from ending.
+		if partition := engine.Amount(ptr.Deref(role.Rollout, v1alpha1.RoleRollout{}).Partition); s.Wanted == 0 && partition.RoundedUp(1) > 0 {
+			s.Rollout.Partition = partition
+		}
+	}
 	if wait := startCycle(spec.Roles); wait != nil {
 		s.Rollout.Paused, o.Waits = true, append(o.Waits, *wait)
 	}

@@ -17,11 +17,10 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	var troubles []time.Time
 	wasReady := false
 	for _, role := range roles {
-		var ready []time.Time
-		staying := role.count(func(r *replica) bool { return r.live() && r.Ready && !r.cleared })
+		var ready []*replica
 		for _, r := range role.replicas {
 			if r.live() && r.Ready {
-				ready = append(ready, r.Since)
+				ready = append(ready, r)
 			}
 			wasReady, group.Crashed, group.Trouble = wasReady || !r.NeverReady, group.Crashed || r.Crashed, cmp.Or(group.Trouble, r.troubleNow())
 		}
@@ -31,8 +30,9 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 			continue
 		}
 		if len(ready) >= role.Wanted {
-			slices.SortFunc(ready, time.Time.Compare)
-			group.Since, group.partCleared = later(group.Since, ready[role.Wanted-1]), group.partCleared || staying < role.Wanted
+			slices.SortFunc(ready, func(a, b *replica) int { return cmp.Or(trueFirst(!a.cleared, !b.cleared), a.Since.Compare(b.Since)) })
+			last := ready[role.Wanted-1]
+			group.Since, group.partCleared = later(group.Since, last.Since), group.partCleared || last.cleared
 			continue
 		}
 		group.Ready, group.roleDown = false, group.roleDown || len(ready) == 0

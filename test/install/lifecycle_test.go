@@ -74,7 +74,7 @@ func TestThePlainFile(t *testing.T) {
 	applyFile()
 	// The file's namespace enforces the restricted level.
 	awaitField(t, chart.Namespace, "deployment/changeover", "{.status.availableReplicas}", "2")
-	awaitField(t, chart.Namespace, "deployment/changeover", "{.spec.template.spec.containers[0].image}", "registry.example/team/changeover:v0.1.0")
+	awaitField(t, chart.Namespace, "deployment/changeover", "{.spec.template.spec.containers[0].image}", "registry.example/team/changeover:v0.2.0")
 	_, err := shared.Kubectl(t.Context(), "", "run", "-n", chart.Namespace, "unrestricted", "--image=app:v1", "--dry-run=server")
 	must(t, refusal(err, "restricted"))
 
