@@ -146,8 +146,8 @@ func drawWaits(page *screen.Page, status workload.Status, podCommands bool) {
 
 // withoutCommand cuts the clause in which the operator gives the skip command, which has a line of its own here.
 func withoutCommand(wait workload.Wait) string {
-	if len(wait.Commands) > 0 {
-		return engine.WithoutSkipCommand(wait.Message)
+	if cause, _, _ := strings.Cut(wait.Message, engine.WaiveClause); len(wait.Commands) > 0 {
+		return cause
 	}
 	return wait.Message
 }

@@ -158,7 +158,7 @@ func (r *round) phrase(w plan.Wait) string {
 	if w.Skip == "" {
 		return truncate(w.Message)
 	}
-	return truncate(w.Message) + waiveClause + SkipCommand(r.adapter.Kind(), r.key.Namespace, r.key.Name, w.Skip)
+	return truncate(w.Message) + WaiveClause + SkipCommand(r.adapter.Kind(), r.key.Namespace, r.key.Name, w.Skip)
 }
 
 func truncate(message string) string {

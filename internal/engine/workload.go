@@ -135,8 +135,7 @@ func readMemory(text []byte, into *plan.Memory) error {
 
 // Add appends a replica with its pods.
 func (w *Workload) Add(replica plan.Replica, its []*pods.Pod) {
-	w.Snapshot.Replicas = append(w.Snapshot.Replicas, replica)
-	w.Pods = append(w.Pods, its)
+	w.Snapshot.Replicas, w.Pods = append(w.Snapshot.Replicas, replica), append(w.Pods, its)
 }
 
 // singlePods reports whether there are replicas, and each is one pod now and at the wanted revision.

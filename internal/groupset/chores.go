@@ -39,7 +39,7 @@ func (o *observation) chores(planned *plan.Plan) (before, after []engine.Chore) 
 			}
 			retired := o.Snapshot.Roles[p.index].Retired && planned.Roles[p.index].Budget.Wanted == 0 && !g.replica.Empty && !g.replica.Terminating
 			if (unwanted || retired) && !slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !o.Lens.Abandoned(pod) }) {
-				upkeep = append(upkeep, o.discard(p))
+				upkeep = append(upkeep, engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error { return o.discard(ctx, w, p) }})
 				o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": it is no longer needed, and is being deleted"})
 			} else if g.started(p) && len(p.differences(p.wanted)) > 0 {
 				upkeep = append(upkeep, engine.Chore{Name: "update PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
@@ -49,14 +49,4 @@ func (o *observation) chores(planned *plan.Plan) (before, after []engine.Chore) 
 		}
 	}
 	return before, slices.Concat(after, upkeep[:min(len(upkeep), upkeepBatch)], o.disownClaims())
-}
-
-// discard deletes a part that has no pods, after the claims that go with it.
-func (o *observation) discard(p *part) engine.Chore {
-	return engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error {
-		if err := o.deleteClaims(ctx, w, p); err != nil {
-			return err
-		}
-		return w.Delete(ctx, p.PodSet)
-	}}
 }

@@ -1,6 +1,7 @@
 package groupset
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -52,23 +53,23 @@ func (o *observation) claimSources(name v1alpha1.RoleName, p *part) iter.Seq[*v1
 	}
 }
 
-// deleteClaims tells the policy of a discarded part's claims that its replicas have been scaled away.
+// discard deletes a part that has no pods, after the claims that its policy does not retain.
 // It reads them live, since nothing would find a claim that the cache had missed once the part is gone.
-func (o *observation) deleteClaims(ctx context.Context, w *engine.Writer, p *part) error {
+func (o *observation) discard(ctx context.Context, w *engine.Writer, p *part) error {
 	policy := p.Spec.PersistentVolumeClaimRetentionPolicy
 	if role := o.role(p.role); role != nil {
 		policy = role.PersistentVolumeClaimRetentionPolicy
 	}
 	if policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-		return nil
+		return w.Delete(ctx, p.PodSet)
 	}
 	var claims corev1.PersistentVolumeClaimList
 	err := w.Direct.List(ctx, &claims, client.InNamespace(p.Namespace),
 		client.MatchingLabels{v1alpha1.LabelPodSet: p.Name, v1alpha1.LabelManagedBy: v1alpha1.ManagedBy})
-	if err != nil {
+	if err = cmp.Or(err, engine.Each(w, claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) })); err != nil {
 		return err
 	}
-	return engine.Each(w, claims.Items, func(claim corev1.PersistentVolumeClaim) error { return w.Delete(ctx, &claim) })
+	return w.Delete(ctx, p.PodSet)
 }
 
 // disownClaims applies whenDeleted: Retain to the claims of groups that have been scaled away, which no PodSet looks after.

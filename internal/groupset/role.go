@@ -94,13 +94,19 @@ func (o *observation) currentOf(p *part) string {
 			hashes = append(hashes, strings.TrimPrefix(name, sibling.Name))
 		}
 	}
-	current := o.library.group(o.Snapshot.Memory.Current)
-	if len(slices.Compact(hashes)) != 1 && current != nil && !o.Snapshot.Memory.Unproven && p.fits(current.Role(p.role)) {
-		return revision.Name(p.Name, current.Role(p.role).Replica)
-	} else if len(hashes) > 0 {
-		return p.Name + hashes[0]
+	// Where the groups differ, that is the set's own, and otherwise any but the one that they are being updated to.
+	hashIn := func(name string) string {
+		if group := o.library.group(name); group != nil && p.fits(group.Role(p.role)) {
+			return o.library.hash(group.Role(p.role))
+		}
+		return ""
 	}
-	return ""
+	if current := hashIn(o.Snapshot.Memory.Current); slices.Contains(hashes, current) || len(hashes) == 0 && current != "" && !o.Snapshot.Memory.Unproven {
+		return p.Name + current
+	} else if len(hashes) == 0 {
+		return ""
+	}
+	return p.Name + hashes[max(0, slices.IndexFunc(hashes, func(hash string) bool { return hash != hashIn(o.Snapshot.Update) }))]
 }
 
 // shapes returns the count that each role had when one edit changed it together with a template, for as long as a group may keep it.

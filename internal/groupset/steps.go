@@ -22,10 +22,10 @@ import (
 // start sets a group's PodSets up for a revision. Their pods follow in the next plan.
 func (o *observation) start(ctx context.Context, w *engine.Writer, step plan.Step) error {
 	g := *o.groupAt(step.Ordinal)
-	if step.Action == plan.Create && (g.stopped || g.revision != step.Revision) && len(g.parts) > 0 {
-		g.incarnation++
-	}
 	if step.Action == plan.Create {
+		if (g.stopped || g.revision != step.Revision) && len(g.parts) > 0 {
+			g.incarnation++
+		}
 		if g.revision, g.stopped = step.Revision, false; o.library.group(g.revision) == nil {
 			return revision.Gone(g.revision)
 		}

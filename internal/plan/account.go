@@ -3,64 +3,74 @@ package plan
 // account is the use of one level's budget. It follows the plan's own picks.
 type account struct {
 	available int
-	// paidUp counts the replicas that have paid and still serve, and inTurn the available groups that have a turn.
+	// paidUp counts the whole replicas that have paid and still serve, and inTurn the available groups that have a turn.
 	paidUp, inTurn int
-	// up counts all that serve at all. degraded counts the groups that serve in part and that nothing is under way in.
-	up, degraded byGrade
+	// up counts all that serve at all. Of the groups that serve in part, degraded counts those that nothing
+	// is under way in, and paidDegraded those that are cleared.
+	up, degraded, paidDegraded byService
 }
 
-// grade ranks the groups that serve in part. When one is to be stopped, only those of its grade or higher count as serving.
-type grade uint8
+// service is what a group does for its users: one bit for each role that has a Ready replica, and provenBit.
+type service uint64
 
-const (
-	// neverWhole groups are updated and have yet to show that they work, as a bad release leaves them.
-	neverWhole grade = iota
-	lacksRole
-	hasEveryRole
-)
+// provenBit is missing in an updated group that was never whole, as a bad release leaves it.
+const provenBit service = 1 << 63
 
-func (r *replica) grade() grade {
-	switch {
-	case r.health == degraded && r.updated && r.NeverReady:
-		return neverWhole
-	case r.health == degraded && r.roleDown:
-		return lacksRole
-	default:
-		return hasEveryRole
+func (r *replica) service() service {
+	if r.health == degraded && r.updated && r.NeverReady {
+		return r.readyRoles
+	}
+	return r.readyRoles | provenBit
+}
+
+// byService counts replicas by what they can make up for. A whole one can for any other, whatever roles that has.
+type byService map[service]int
+
+func (counts byService) add(r *replica, n int) {
+	if r.Ready {
+		counts[^service(0)] += n
+	} else {
+		counts[r.service()] += n
 	}
 }
 
-type byGrade [hasEveryRole + 1]int
-
-func (counts byGrade) from(least grade) (n int) {
-	for _, count := range counts[least:] {
-		n += count
+// covering counts those that do all that a replica does, so that a group with only decode excuses no stop of the last prefill.
+// Broken groups that each lack another role would then wait for each other, so the update of those asks for less.
+func (counts byService) covering(c change) (n int) {
+	needed := c.service()
+	if c.moment == mend && c.cause == forUpdate && c.roleDown {
+		needed &= provenBit
+	}
+	for offered, count := range counts {
+		if offered&needed == needed {
+			n += count
+		}
 	}
 	return n
 }
 
 func (l *layout) openAccount() account {
-	a := account{available: l.tally.Available}
+	a := account{available: l.tally.Available, up: byService{}, degraded: byService{}, paidDegraded: byService{}}
 	for _, r := range l.replicas {
 		if r.up() {
-			a.up[r.grade()]++
+			a.up.add(r, 1)
 		}
 		l.enter(&a, r, 1)
 	}
 	return a
 }
 
-// enter adds a replica to the counts besides available, or with -1 takes it out.
+// enter adds a replica to the counts besides available and up, or with -1 takes it out.
 func (l *layout) enter(a *account, r *replica, sign int) {
 	switch {
-	case r.paid():
-		if r.health == serving || r.health == degraded {
-			a.paidUp += sign
-		}
+	case r.health == serving && r.paid():
+		a.paidUp += sign
 	case r.health == serving && l.Control == ByRole && l.hasTurn(r.Ordinal):
 		a.inTurn += sign
+	case r.health == degraded && r.paid():
+		a.paidDegraded.add(r, sign)
 	case r.health == degraded && !l.busy(r):
-		a.degraded[r.grade()] += sign
+		a.degraded.add(r, sign)
 	}
 }
 
@@ -71,10 +81,12 @@ func (l *layout) enter(a *account, r *replica, sign int) {
 func (a *admission) leftWithout(c change) int {
 	left := a.available
 	if c.health == degraded {
-		left += a.degraded.from(c.grade())
+		left += a.degraded.covering(c)
 	}
 	switch {
-	case c.paid() && (c.health == serving || c.health == degraded):
+	case c.paid() && c.health == degraded:
+		return left + a.paidUp + a.paidDegraded.covering(c) - 1
+	case c.paid() && c.health == serving:
 		// Those that have paid do not block each other, or lowering maxUnavailable from 2 to 1 would leave both waiting for good.
 		return left + a.paidUp - 1
 	case c.paid() && c.Ready:
@@ -115,7 +127,7 @@ func (a *admission) take(r *replica) {
 		a.enter(&a.account, r, -1)
 	}
 	if a.charge(r); r.up() {
-		a.up[r.grade()]--
+		a.up.add(r, -1)
 	}
 	r.taken, a.memory.Whole = true, false
 }
@@ -125,9 +137,7 @@ func budgetGuard(a *admission, c change) *Wait {
 		return nil // it serves nothing
 	}
 	left := a.leftWithout(c) - a.inTurn
-	if c.moment == mend {
-		left += a.inTurn // a whole group that has its turn may be waiting for this one, and stays whole until then
-	} else if c.staysAvailable() && a.hasTurn(c.Ordinal) {
+	if c.staysAvailable() && a.hasTurn(c.Ordinal) {
 		left++ // inTurn has counted it as gone already
 	}
 	if left >= c.floor {
@@ -144,7 +154,7 @@ func budgetGuard(a *admission, c change) *Wait {
 // lastServingGuard keeps a scale-in from stopping all that serves. Scaled from 2 to 1, maxUnavailable 1 leaves a floor of 0.
 // It gives way where a wanted replica cannot be made before this one is gone.
 func lastServingGuard(a *admission, c change) *Wait {
-	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up.from(c.grade()) > 1 || a.budget.Wanted == 0 ||
+	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up.covering(c) > 1 || a.budget.Wanted == 0 ||
 		a.tally.Replicas >= a.budget.Ceiling() && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
 		return nil
 	}

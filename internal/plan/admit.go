@@ -40,19 +40,20 @@ type admission struct {
 
 // findings are what the guards work out once for all changes.
 type findings struct {
-	template     *Wait
-	leader       *leaderVerdict
-	checks       map[string]*Wait
-	disrupted    []disruption
-	disruptedAt  map[string]int
-	surgeCounts  *surgeCounts
-	worst        *string
-	witnessIDs   []string
-	downBefore   *int
-	mending      *int
-	blankStops   *int
-	removingNow  bool
-	templateSeen bool
+	template      *Wait
+	leader        *leaderVerdict
+	checks        map[string]*Wait
+	disrupted     []disruption
+	disruptedAt   map[string]int
+	surgeCounts   *surgeCounts
+	worst         *string
+	witnessIDs    []string
+	downBefore    *int
+	mending       *int
+	mendingGroups map[int]bool
+	blankStops    *int
+	removingNow   bool
+	templateSeen  bool
 }
 
 // admit serves restarts and drains on every level before any update, so that a drain takes the first slot that frees.
@@ -93,7 +94,9 @@ func (a *admission) propose(c change) *Wait {
 	}
 	if c.lapsed() {
 		*a.mending++
-		a.memory.LastMend = a.now
+		if a.memory.LastMend = a.now; a.role != nil {
+			a.set.mendingGroups[a.role.Group] = true
+		}
 	}
 	if a.Control == ByRole && c.cause == forUpdate {
 		a.memory.Turns = append(a.memory.Turns, c.Ordinal)
@@ -174,7 +177,7 @@ func (a *admission) candidates() []*replica {
 		}
 	}
 	slices.SortStableFunc(ranks[3], func(a, b *replica) int {
-		return cmp.Or(cmp.Compare(a.grade(), b.grade()), trueFirst(a.NeverReady, b.NeverReady), a.servingParts-b.servingParts)
+		return cmp.Or(trueFirst(a.roleDown, b.roleDown), trueFirst(a.NeverReady, b.NeverReady), a.servingParts-b.servingParts)
 	})
 	return slices.Concat(ranks[:]...)
 }
@@ -194,7 +197,7 @@ func (a *admission) rank(r *replica) int {
 	case r.cause == forScaleIn && !r.updated:
 		return 5
 	case r.cause == forScaleIn:
-		return 8 // a temporary replica is worth more as long as it frees slots for the others
+		return 8 // an updated surplus replica goes last, since the updates can spend its availability
 	case a.entered(r.Domain):
 		return 6
 	default:

@@ -60,7 +60,7 @@ func (w *work) stopAdmitted() {
 	for _, c := range w.admitted {
 		r := c.replica
 		if r.taken && r.slot != nil && r.slot.occupant == r && (c.cause == forUpdate || c.cause == forScaleIn) {
-			r.slot.pin, r.slot.protected = "", false // only here does a slot move to the wanted revision
+			r.slot.pin, r.slot.protected = "", false // this is how the rollout moves a slot
 		}
 		switch {
 		case !r.taken:

@@ -24,8 +24,10 @@ type layout struct {
 	proven []string
 	slots  []slot
 	drains []*drain
-	names  *ordinalSource
-	tally  Tally
+	// freshOrdinal counts up from nextOrdinal, past those that are reserved.
+	nextOrdinal int
+	reserved    map[int]bool
+	tally       Tally
 	// outdated counts the slots that the rollout has yet to move, and held those of them that a hold keeps.
 	outdated, held int
 }

@@ -1,5 +1,7 @@
 package plan
 
+import "cmp"
+
 // Amount is a number of replicas, or a percent of them.
 type Amount struct {
 	Value   int
@@ -7,14 +9,10 @@ type Amount struct {
 }
 
 func (a *Amount) roundedDown(of int) int {
-	switch {
-	case a == nil:
-		return 0
-	case a.Percent:
+	if a != nil && a.Percent {
 		return a.Value * of / 100
-	default:
-		return a.Value
 	}
+	return a.RoundedUp(of)
 }
 
 // RoundedUp is the amount as a surge or a partition takes it. A nil one is 0.
@@ -22,7 +20,7 @@ func (a *Amount) RoundedUp(of int) int {
 	if a != nil && a.Percent {
 		return (a.Value*of + 99) / 100
 	}
-	return a.roundedDown(of)
+	return cmp.Or(a, &Amount{}).Value
 }
 
 // Budget is a budget in whole replicas.
@@ -61,5 +59,5 @@ func (b Budget) Slots() int { return b.MaxSurge + b.MaxUnavailable }
 // leastProof is the fewest available replicas that show a revision to work: the floor, and more than half.
 func (b Budget) leastProof() int { return max(b.Floor(), b.Wanted/2+1) }
 
-// drainFloor takes maxUnavailable as at least 1, or a drain could never take its turn.
-func (b Budget) drainFloor() int { return max(0, b.Wanted-max(b.MaxUnavailable, 1)) }
+// floorWithoutSurge takes maxUnavailable as at least 1, or a stop that no surge precedes could never take its turn.
+func (b Budget) floorWithoutSurge() int { return max(0, b.Wanted-max(b.MaxUnavailable, 1)) }

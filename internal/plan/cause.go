@@ -26,7 +26,7 @@ func (l *layout) findOutdated() {
 		if !r.live() || r.updated || r.protected() || r.standby || r.temporary && !l.creates() && !l.broken(r) {
 			continue
 		}
-		if l.outdated, r.outdated = l.outdated+1, true; l.holdsBack(r) {
+		if l.outdated++; l.holdsBack(r) {
 			l.held++
 		} else if !l.returning(r) {
 			r.cause = forUpdate
@@ -57,12 +57,7 @@ func (l *layout) returning(r *replica) bool {
 
 // needsNewRevision reports whether an outdated replica is broken, so that its update need not ask the application.
 func (l *layout) needsNewRevision(r *replica) bool {
-	if l.Control != ByRole {
-		return l.broken(r) && !l.returning(r)
-	}
-	return !r.available() && slices.ContainsFunc(l.roles[r.Ordinal], func(role *layout) bool {
-		return role.has(func(r *replica) bool { return r.outdated && role.needsNewRevision(r) })
-	})
+	return l.Control != ByRole && l.broken(r) && !l.returning(r)
 }
 
 // keeper reports whether an interchangeable replica counts towards the wanted number for good.

@@ -1,9 +1,6 @@
 package plan
 
-import (
-	"fmt"
-	"strings"
-)
+import "strings"
 
 const checkKeyPrefix = "check/"
 
@@ -30,23 +27,20 @@ func checkGuard(a *admission, c change) (refusal *Wait) {
 }
 
 func (a *admission) judge(check Check) *Wait {
-	pending := func(format string, args ...any) *Wait {
-		return &Wait{Reason: CheckPending, Skip: check.Name, Message: "check " + check.Name + " " + fmt.Sprintf(format, args...)}
-	}
 	targets := a.namesOf(speaks)
 	available := a.tally.Available
 	if check.When == BeforeBatch && a.count(intact) < a.budget.Wanted {
-		return pending("is asked once all %d replicas are available; %d are%s", a.budget.Wanted, available, a.culprit())
+		return waivable(check.Name, CheckPending, "check %s is asked once all %d replicas are available; %d are%s", check.Name, a.budget.Wanted, available, a.culprit())
 	}
 	if check.FromLeader {
 		leader := a.findLeader()
 		if leader.refusal != nil {
-			return pending("needs the leader: %s", leader.refusal.Message)
+			return waivable(check.Name, CheckPending, "check %s needs the leader: %s", check.Name, leader.refusal.Message)
 		}
 		targets = []string{leader.Name}
 	}
 	if len(targets) == 0 {
-		return pending("has no available replica to ask%s", a.culprit())
+		return waivable(check.Name, CheckPending, "check %s has no available replica to ask%s", check.Name, a.culprit())
 	}
 
 	q := Question{Kind: RunCheck, Key: checkKeyPrefix + check.Name, Name: check.Name, Targets: targets}
@@ -55,12 +49,11 @@ func (a *admission) judge(check Check) *Wait {
 		if a.reached(answer.At.Add(retryInterval)) {
 			a.askAfresh(q)
 		}
-		return &Wait{Reason: CheckFailed, Skip: check.Name, Message: fmt.Sprintf("check %s fails with %d of %d available: %s",
-			check.Name, available, a.budget.Wanted, answer.Failure)}
+		return waivable(check.Name, CheckFailed, "check %s fails with %d of %d available: %s", check.Name, available, a.budget.Wanted, answer.Failure)
 	}
 	if a.fresh(answer) {
 		return nil
 	}
 	a.askAfresh(q)
-	return pending("is being asked of %d replicas", len(targets))
+	return waivable(check.Name, CheckPending, "check %s is being asked of %d replicas", check.Name, len(targets))
 }

@@ -24,6 +24,7 @@ type situation struct {
 	// role is nil on the first level. group is also nil while the role's group is empty.
 	role  *Role
 	group *replica
+	bit   service
 }
 
 // classify reads the roles first, since a group's health is the sum of theirs.
@@ -31,11 +32,12 @@ func classify(s *Snapshot, now time.Time) []*situation {
 	// Without its monotonic reading and zone, a time equals itself after a trip through JSON.
 	now = now.Round(0).UTC()
 	levels := make([]*situation, 1, 1+len(s.Roles))
-	rolesOf := map[int][]*situation{}
+	rolesOf, bits := map[int][]*situation{}, map[string]service{}
 	for i := range s.Roles {
 		role := &s.Roles[i]
 		level := situationOf(role.Snapshot, role.Snapshot.Replicas, now)
-		level.role, rolesOf[role.Group] = role, append(rolesOf[role.Group], level)
+		bits[role.Name] = cmp.Or(bits[role.Name], 1<<(len(bits)%63))
+		level.role, level.bit, rolesOf[role.Group] = role, bits[role.Name], append(rolesOf[role.Group], level)
 		levels = append(levels, level)
 	}
 	if len(s.Roles) == 0 {

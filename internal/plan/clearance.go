@@ -49,7 +49,7 @@ func (a *admission) proposeDrain(d *drain) {
 // floorOf is the fewest replicas that must stay available when a drained one goes.
 func (a *admission) floorOf(d *drain) int {
 	if !d.surging {
-		return a.budget.drainFloor()
+		return a.budget.floorWithoutSurge()
 	}
 	if r := a.replacementOf(d); r.available() || r.paid() && r.Ready || d.Surged && a.has(func(r *replica) bool { return r.temporary && r.available() }) {
 		return a.budget.Floor()
@@ -123,7 +123,7 @@ func (a *admission) reviewClearance(d *drain) {
 	case r.up() && a.stranded(r):
 		a.revoked = append(a.revoked, r)
 		a.waitFor(r, a.refuse(c, EvictionRefused, "PDB %s allows no eviction, so the clearance of %s is taken back", r.Eviction.BarredBy, r.Name))
-	case r.up() && (!d.asked || d.obstacle != "" && a.Drain.Hold || a.leftWithout(c) < c.floor || a.groupIsNeeded()):
+	case r.up() && (!d.asked || d.obstacle != "" && a.Drain.Hold || a.leftWithout(c) < c.floor || groupGuard(a, c) != nil):
 		a.revoked = append(a.revoked, r)
 		a.waitFor(r, a.refuse(c, BudgetSpent, "the clearance of %s is taken back: %d of %d available%s", r.Name, a.available, a.budget.Wanted, a.culprit()))
 	default:

@@ -43,7 +43,7 @@ func (w *work) claim(name string, forDrain bool) bool {
 // createAt reports whether the replica has been given its place. An empty group that is set up for the revision needs no step.
 func (w *work) createAt(ordinal int, revision string, forDrain bool) bool {
 	name := w.nameOf(ordinal)
-	untried := revision == w.Update && revision != w.memory.Current && w.set.template != nil
+	untried := revision == w.Update && w.template != nil // only ever on the first level, so that no role waits for another's template
 	if untried || w.wouldStarve(ordinal, revision) || !w.claim(name, forDrain) {
 		return false
 	}

@@ -111,7 +111,7 @@ func (w *work) explainReplicas() {
 	}
 	for _, reason := range reasons {
 		r := first[reason]
-		wait, trouble := Wait{Replica: r.Name, Reason: reason, Message: r.Name + " " + w.describe(r)}, r.troubleNow()
+		wait, trouble := Wait{Replica: r.Name, Reason: reason, Message: r.Name + " " + w.describe(r)}, r.Trouble
 		if trouble != nil {
 			wait.Message, wait.Skip = trouble.Message, trouble.Skip
 		}

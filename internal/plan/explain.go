@@ -89,7 +89,8 @@ func (w *work) remember(left int) {
 	if left == 0 {
 		m.LastMend = time.Time{}
 	}
-	m.Whole = w.Restart.ByParent && (m.Whole && w.group != nil && w.Memory.Size == w.budget.Wanted || left == 0 && !w.idle)
+	m.Whole = w.Restart.ByParent && (m.Whole && w.group != nil && w.Memory.Size == w.budget.Wanted ||
+		!w.idle && len(w.admitted) == 0 && w.count(func(r *replica) bool { return !r.temporary && r.available() }) >= w.budget.Wanted)
 }
 
 // rolledOut reports whether every replica runs the wanted revision and has shown that it works.

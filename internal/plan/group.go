@@ -22,9 +22,11 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 			if r.live() && r.Ready {
 				ready = append(ready, r)
 			}
-			wasReady, group.Crashed, group.Trouble = wasReady || !r.NeverReady, group.Crashed || r.Crashed, cmp.Or(group.Trouble, r.troubleNow())
+			wasReady, group.Crashed, group.Trouble = wasReady || !r.NeverReady, group.Crashed || r.Crashed, cmp.Or(group.Trouble, r.Trouble)
 		}
-		group.servingParts += len(ready)
+		if group.servingParts += len(ready); len(ready) > 0 {
+			group.readyRoles |= role.bit
+		}
 		group.Failed = group.Failed || role.failsGroup() > 0
 		if role.role.Retired || role.Wanted == 0 {
 			continue
@@ -66,13 +68,6 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	if group.servingParts == 0 {
 		group.NeverReady = !wasReady
 	}
-}
-
-func (r *replica) troubleNow() *Wait {
-	if !r.live() {
-		return nil
-	}
-	return r.Trouble
 }
 
 // failsGroup counts the role's lost replicas, where a loss restarts its group. A role that is still forming has lost none.

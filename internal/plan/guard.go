@@ -68,6 +68,11 @@ func (a *admission) refuse(c change, reason Reason, format string, args ...any) 
 	return &Wait{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// waivable words a refusal that the skip annotation can end.
+func waivable(skip string, reason Reason, format string, args ...any) *Wait {
+	return &Wait{Reason: reason, Skip: skip, Message: fmt.Sprintf(format, args...)}
+}
+
 // intervalGuard keeps one pace for all the roles of a set.
 func intervalGuard(a *admission, c change) *Wait {
 	set := a.set

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -22,26 +21,23 @@ func handOffGuard(a *admission, c change) *Wait {
 	if leader := a.findLeader(); leader.replica != c.replica {
 		return a.successionRefusal(leader)
 	}
-	waiting := func(format string, args ...any) *Wait {
-		return &Wait{Reason: HandingOff, Skip: SkipLeader, Message: c.Name + " leads; " + fmt.Sprintf(format, args...)}
-	}
 	successors := a.successors(c)
 	if len(successors) == 0 {
-		return waiting("no other replica is available to succeed it%s", a.culprit())
+		return waivable(SkipLeader, HandingOff, "%s leads; no other replica is available to succeed it%s", c.Name, a.culprit())
 	}
 	answer, seen := a.Answers[handOffKey(c.replica)], a.findLeader().answer
 	if answer.Failure != "" {
 		if a.reached(answer.At.Add(retryInterval)) {
 			a.handOff = new(c)
 		}
-		return waiting("the hand-off to one of %d replicas fails: %s", len(successors), answer.Failure)
+		return waivable(SkipLeader, HandingOff, "%s leads; the hand-off to one of %d replicas fails: %s", c.Name, len(successors), answer.Failure)
 	}
 	if a.reached(answer.At.Add(handOffRetry)) && !seen.Asked.Before(answer.At) {
 		a.handOff = new(c)
 	} else if seen.Asked.Before(answer.At) || a.reached(seen.At.Add(handOffPoll)) {
 		a.askAfresh(a.leaderQuestion())
 	}
-	return waiting("handing off to one of %d replicas", len(successors))
+	return waivable(SkipLeader, HandingOff, "%s leads; handing off to one of %d replicas", c.Name, len(successors))
 }
 
 // successionRefusal holds the other replicas while one of them may be taking over.
@@ -53,8 +49,7 @@ func (a *admission) successionRefusal(leader *leaderVerdict) *Wait {
 	if a.reached(over) {
 		a.askAfresh(a.leaderQuestion())
 	}
-	return &Wait{Reason: HandingOff, Skip: SkipLeader, Message: fmt.Sprintf("%s is handing off to one of the other %d replicas",
-		leader.Name, a.tally.Replicas-1)}
+	return waivable(SkipLeader, HandingOff, "%s is handing off to one of the other %d replicas", leader.Name, a.tally.Replicas-1)
 }
 
 func (a *admission) forgetHandOff() {

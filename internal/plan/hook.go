@@ -155,9 +155,6 @@ func (l *layout) passes(stop *Stop, hook Hook) bool {
 
 // askHooks runs the hooks that replicas wait for. It comes last, so that no stop is undone in the plan that resumes it.
 func (w *work) askHooks() {
-	if len(w.memory.Stops) == 0 {
-		return
-	}
 	for _, r := range w.replicas {
 		if r.hook != nil && !r.taken {
 			w.askHook(r.stop, r.hook)

@@ -70,14 +70,11 @@ func leaderGuard(a *admission, c change) *Wait {
 	if leader.refusal != nil || c.cause == forDrain {
 		return leader.refusal
 	}
-	last := func(format string, args ...any) *Wait {
-		return &Wait{Reason: LeaderLast, Skip: SkipLeader, Message: fmt.Sprintf(format, args...)}
-	}
 	if leader.replica != c.replica {
 		_, disrupted := a.disruptedAt[c.Domain]
 		if c.cause == forUpdate && c.staysAvailable() && leader.elsewhere && leader.cause == forUpdate && c.Domain == leader.Domain &&
 			!a.entered(c.Domain) && !disrupted {
-			return last("the leader %s is in %q, which goes last", leader.Name, c.Domain)
+			return waivable(SkipLeader, LeaderLast, "the leader %s is in %q, which goes last", leader.Name, c.Domain)
 		}
 		return nil
 	}
@@ -85,10 +82,10 @@ func leaderGuard(a *admission, c change) *Wait {
 		return nil
 	}
 	if ahead := a.count(func(r *replica) bool { return r != c.replica && r.cause == forUpdate && !r.evicting() }); ahead > 0 {
-		return last("%s leads, and goes after the %d other outdated replicas", c.Name, ahead)
+		return waivable(SkipLeader, LeaderLast, "%s leads, and goes after the %d other outdated replicas", c.Name, ahead)
 	}
 	if others := a.count(func(r *replica) bool { return r != c.replica && r.staysAvailable() && !r.temporary }); others < a.budget.Wanted-1 && !c.paid() {
-		return last("%s leads, and goes once the other %d are available; %d are%s", c.Name, a.budget.Wanted-1, others, a.culprit())
+		return waivable(SkipLeader, LeaderLast, "%s leads, and goes once the other %d are available; %d are%s", c.Name, a.budget.Wanted-1, others, a.culprit())
 	}
 	return nil
 }

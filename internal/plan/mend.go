@@ -1,6 +1,9 @@
 package plan
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // leastMendPatience is how long a batch of broken replicas waits at least for the replacements of the one before.
 const leastMendPatience = 30 * time.Second
@@ -9,22 +12,40 @@ const leastMendPatience = 30 * time.Second
 // through an outage that is not theirs, and recover together if they are left running.
 func (c change) lapsed() bool { return c.moment == mend && c.cause == forUpdate && c.health == unready }
 
-// mendGuard replaces those a batch at a time. It waits for the last batch's replacements only for a while,
+// underMend counts the last batch of those. It waits for their replacements only for a while,
 // since the members of a quorum cannot become Ready one by one.
+func (l *layout) underMend() int {
+	leaving := l.count((*replica).leaving)
+	if l.reached(l.Memory.LastMend.Add(max(l.Rollout.BrokenAfter, leastMendPatience))) {
+		return leaving
+	}
+	return max(leaving, l.budget.Wanted-l.tally.Replicas) +
+		l.count(func(r *replica) bool { return r.updated && (r.health == starting || r.health == updating) })
+}
+
+// mendGuard replaces them a batch at a time, and those of roles in as many groups as may be unavailable.
 func mendGuard(a *admission, c change) *Wait {
 	if !c.lapsed() {
 		return nil
 	}
+	set := a.set
 	if a.mending == nil {
-		a.mending = new(a.count((*replica).leaving))
-		if !a.reached(a.Memory.LastMend.Add(max(a.Rollout.BrokenAfter, leastMendPatience))) {
-			*a.mending = max(*a.mending, a.budget.Wanted-a.tally.Replicas) + len(a.Memory.Turns) +
-				a.count(func(r *replica) bool { return r.updated && (r.health == starting || r.health == updating) })
+		a.mending = new(a.underMend())
+	}
+	if a.role != nil && set.mendingGroups == nil {
+		set.mendingGroups = map[int]bool{}
+		for group, roles := range set.roles {
+			if slices.ContainsFunc(roles, func(role *layout) bool { return !role.Memory.LastMend.IsZero() && role.underMend() > 0 }) {
+				set.mendingGroups[group] = true
+			}
 		}
 	}
-	if *a.mending < a.batch {
+	switch {
+	case *a.mending >= a.batch:
+		return a.refuse(c, BudgetSpent, "%s is broken, and is replaced after the %d that are under way; maxSurge and maxUnavailable allow %d at a time", c.Name, *a.mending, a.batch)
+	case a.role != nil && !set.mendingGroups[a.role.Group] && len(set.mendingGroups) >= set.batch:
+		return a.refuse(c, BudgetSpent, "%s is broken, and is replaced after those of %d other groups; maxUnavailable allows %d at a time", c.Name, len(set.mendingGroups), set.batch)
+	default:
 		return nil
 	}
-	return a.refuse(c, BudgetSpent, "%s is broken, and is replaced after the %d that are under way; maxSurge and maxUnavailable allow %d at a time",
-		c.Name, *a.mending, a.batch)
 }

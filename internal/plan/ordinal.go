@@ -21,33 +21,26 @@ func (s *Snapshot) ordinalsFrom(first, count int, free func(int) bool) []int {
 
 func (s *Snapshot) nameOf(ordinal int) string { return s.Name + "-" + strconv.Itoa(ordinal) }
 
-// ordinalSource hands out the ordinals of new interchangeable replicas.
-type ordinalSource struct {
-	next     int
-	reserved map[int]bool
-}
-
 // freshOrdinal fills gaps above Memory.Next, so that a new process repeats a create that may still be on its way
 // instead of adding to it.
 func (l *layout) freshOrdinal() int {
-	if l.names == nil {
-		l.names = &ordinalSource{next: l.memory.Next, reserved: setOf(l.Remove)}
+	if l.reserved == nil {
+		l.reserved = with(setOf(l.Remove), unnamed, true)
 		for _, pin := range l.Memory.Pins {
-			if pin.Ordinal >= l.memory.Next {
-				l.names.reserved = with(l.names.reserved, pin.Ordinal, true)
-			}
+			l.reserved[pin.Ordinal] = true
 		}
 		for _, move := range l.memory.Moves {
 			if move.Replacement != nil {
-				l.names.reserved = with(l.names.reserved, *move.Replacement, true)
+				l.reserved[*move.Replacement] = true
 			}
 		}
+		l.nextOrdinal = l.memory.Next
 	}
-	for l.names.reserved[l.names.next] || l.at(l.names.next) != nil {
-		l.names.next++
+	for l.reserved[l.nextOrdinal] || l.at(l.nextOrdinal) != nil {
+		l.nextOrdinal++
 	}
-	l.names.next++
-	return l.names.next - 1
+	l.reserved[l.nextOrdinal] = true
+	return l.nextOrdinal
 }
 
 // unused reports whether no replica has had this ordinal yet.

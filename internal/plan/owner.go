@@ -26,7 +26,7 @@ func (a *admission) admitReturn() {
 		}
 	}
 	for _, d := range a.drains {
-		d.Borrowed = false // or its going would read as the owner's doing
+		d.Borrowed = false // otherwise the next plan would think that the owner had taken it away
 	}
 	a.returns = true
 }

@@ -46,8 +46,6 @@ type replica struct {
 	temporary bool
 	// standby replicas were started for a drain, on the revision of the drained slot.
 	standby bool
-	// outdated replicas are the rollout's to replace, once nothing holds it.
-	outdated bool
 	// cause is what the spec asks of it: an update, a scale-in or nothing.
 	cause cause
 	drain *drain

@@ -131,15 +131,15 @@ func (l *layout) stableSlots(p pinning) []slot {
 			s.pin, s.protected = pins[0].Revision, pins[0].Protected
 		case r.live():
 			s.pin = l.pinFor(r, p, within)
-		case p.overtaken && !within:
+		case rank >= l.Memory.Size && (p.onHold || within):
+			s.pin = l.memory.Current // a scale-out adds it
+		case rank >= l.Memory.Size || p.overtaken && !within:
 		case r != nil && (r.updated || l.sound(r)):
 			if p.begins || within {
 				s.pin = l.pinFor(r, p, within)
 			}
-		case rank < l.Memory.Size:
+		default:
 			s.pin = p.fallback
-		case p.onHold || within:
-			s.pin = l.memory.Current // a scale-out adds it
 		}
 		if s.pin == l.Update {
 			s.pin = ""

@@ -128,6 +128,7 @@ type Replica struct {
 	Empty bool
 	// servingParts counts a group's Ready replicas. The planner takes a group's health from its roles.
 	servingParts int
+	readyRoles   service
 	// growing says that a group lacks only the replicas of a scale-out, roleDown that a role of it has none that is Ready,
 	// and partCleared that it is whole only until an eviction.
 	growing, roleDown, partCleared bool

@@ -32,7 +32,7 @@ func (l *layout) assignTurns() {
 }
 
 func (l *layout) needsTurn(group *replica) bool {
-	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 || role.role.NextCount != nil })
+	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 || role.awaitsCount() })
 }
 
 // busy reports whether a group is in its turn or being drained, so that the budget cannot count on what is left of it.
@@ -44,7 +44,8 @@ func (l *layout) busy(group *replica) bool {
 
 // shortensGroup reports whether a change to a role's replica leaves its group short, or shorter.
 func (a *admission) shortensGroup(c change) bool {
-	return a.group != nil && a.group.up() && !a.group.charged && c.up() && a.available <= a.budget.Wanted && a.budget.Wanted > 0
+	short := a.available < a.budget.Wanted || a.available == a.budget.Wanted && c.staysAvailable()
+	return a.group != nil && a.group.up() && !a.group.charged && c.up() && short && a.budget.Wanted > 0
 }
 
 // groupGuard makes a change within a role pay from the budget of groups too.
@@ -52,9 +53,9 @@ func groupGuard(a *admission, c change) *Wait {
 	if !a.shortensGroup(c) {
 		return nil
 	}
-	set, floor, reason := a.set, a.set.budget.Floor(), GrantPending
+	set, floor, reason := a.set, a.set.budget.floorWithoutSurge(), GrantPending
 	if c.cause == forDrain {
-		floor, reason = set.budget.drainFloor(), DrainGrant
+		reason = DrainGrant
 	}
 	if set.leftWithout(change{replica: a.group, cause: c.cause}) >= floor {
 		return nil
@@ -63,22 +64,20 @@ func groupGuard(a *admission, c change) *Wait {
 		c.Name, a.group.Name, set.available, set.budget.Wanted, floor, set.culprit())
 }
 
-// groupIsNeeded reports whether other groups have failed since a role's replica was cleared at its group's cost.
-func (a *admission) groupIsNeeded() bool {
-	return a.group.paid() && a.set.leftWithout(change{replica: a.group}) < a.set.budget.drainFloor()
+// awaitsCount reports whether a role is to take a new count in its group's turn. A partition keeps its count with its replicas.
+func (l *layout) awaitsCount() bool {
+	return l.role != nil && l.role.NextCount != nil && !slices.ContainsFunc(l.slots, func(s slot) bool { return s.protected && s.pin != l.Update })
 }
 
-// reshapes reports whether a role takes its new count now. From 2 replicas of 4 GPUs to 4 of 2 it grows
-// after its update, and the other way round it shrinks before, so that it never needs more than 8.
+// reshapes reports whether it does so now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone,
+// and the other way round it shrinks first, so that it never needs more than 8.
 func (l *layout) reshapes() bool {
-	return l.role != nil && l.role.NextCount != nil && l.set.hasTurn(l.role.Group) && len(l.set.holds) == 0 && (*l.role.NextCount < l.Wanted || l.outdated == 0)
+	return l.awaitsCount() && l.set.hasTurn(l.role.Group) && len(l.set.holds) == 0 &&
+		(*l.role.NextCount < l.Wanted || l.outdated == 0 && !l.has(func(r *replica) bool { return !r.updated && r.holds }))
 }
 
-// waitsForTurn is the hold on a role whose group has no turn. To replace a replica that cannot serve costs the group nothing,
-// but those that used to may all have turned unready at once, and so go a group at a time.
+// waitsForTurn is the hold on a role whose group has no turn. To replace a broken replica costs the group nothing.
 func (l *layout) waitsForTurn() hold {
-	return hold{
-		Wait:    Wait{Reason: GrantPending, Message: fmt.Sprintf("its group waits for its turn, which %d others have", len(l.set.Memory.Turns))},
-		exempts: func(r *replica) bool { return l.needsNewRevision(r) && r.health != unready },
-	}
+	message := fmt.Sprintf("its group waits for its turn, which %d others have", len(l.set.Memory.Turns))
+	return hold{Wait: Wait{Reason: GrantPending, Message: message}, exempts: l.needsNewRevision}
 }

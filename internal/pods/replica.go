@@ -54,7 +54,7 @@ func (l *Lens) Replica(name string, pods []*Pod) plan.Replica {
 		r.Domain = l.Node(entry.Node).Labels[l.TopologyKey]
 	}
 	if r.Terminating {
-		r.Abandoned = l.abandoned(pods)
+		r.Abandoned, r.Trouble = l.abandoned(pods), nil
 		return r
 	}
 	r.InPlace = l.inPlace(pods)

@@ -100,7 +100,7 @@ func New(r *engine.Reader, set *v1alpha1.PodSet, update string, content func(str
 	o := &Observation{
 		Workload: engine.NewWorkload(r, set, set.Name, set.Status.Progress), set: set, owner: ownerOf(set),
 		rollout:   cmp.Or(set.Spec.Rollout, &v1alpha1.PodSetRollout{}),
-		templates: &templates{update: update, content: content, decoded: map[string]*revision.Templates{}, differences: map[string]difference{}},
+		templates: &templates{update: update, content: content, differences: map[string]difference{}},
 	}
 	s, spec := &o.Snapshot, &set.Spec
 	s.Stable, s.Wanted, s.Update, s.Remove = spec.Identity == v1alpha1.IdentityStable, int(ptr.Deref(spec.Replicas, 1)), update, Ordinals(spec.Remove)

@@ -3,7 +3,6 @@ package podset
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/plan"
@@ -11,24 +10,15 @@ import (
 	"changeover.dev/changeover/internal/revision"
 )
 
-// templates decodes and compares a set's revisions, each once.
+// templates decodes and compares a set's revisions.
 type templates struct {
-	update  string
-	content func(string) (revision.Replica, error)
-
-	mu      sync.Mutex
-	decoded map[string]*revision.Templates
-
+	update      string
+	content     func(string) (revision.Replica, error)
 	differences map[string]difference
 }
 
-// of returns a revision's templates, which are shared. Its error is a *plan.Wait.
+// of returns a revision's templates. Its error is a *plan.Wait.
 func (t *templates) of(name string) (*revision.Templates, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if decoded := t.decoded[name]; decoded != nil {
-		return decoded, nil
-	}
 	content, err := t.content(name)
 	if err != nil {
 		return nil, err
@@ -37,7 +27,6 @@ func (t *templates) of(name string) (*revision.Templates, error) {
 	if err != nil {
 		return nil, &plan.Wait{Reason: plan.TemplateRejected, Message: err.Error()}
 	}
-	t.decoded[name] = decoded
 	return decoded, nil
 }
 
@@ -64,7 +53,7 @@ func (t *templates) from(name string) difference {
 func (o *Observation) change(_ context.Context, pod *pods.Pod) (change revision.Change, possible bool, err error) {
 	from, fromErr := o.templates.of(pod.Revision)
 	to, toErr := o.templates.of(o.Snapshot.Update)
-	if err = cmp.Or(fromErr, toErr); err != nil || from == to {
+	if err = cmp.Or(fromErr, toErr); err != nil || pod.Revision == o.Snapshot.Update {
 		return change, err == nil, err
 	}
 	if change, possible = revision.InPlace(from.Of(pod.Worker), to.Of(pod.Worker)); possible {

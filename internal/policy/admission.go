@@ -39,17 +39,14 @@ func Gates(ctx context.Context, cache, direct client.Reader, pod *pods.Pod) bool
 	return policy.Spec.CountsTerminating() || kinds.NameOf(workload) == v1alpha1.KindReplicaSet && policy.Spec.Drain != nil && surging(ctx, direct, workload)
 }
 
-// surging asks the API server before it says no, since the planner may be ahead of the cache.
+// surging asks the API server before it says no, since the planner may be ahead of the cache. Like the webhook, it fails open.
 func surging(ctx context.Context, direct client.Reader, cached client.Object) bool {
-	if _, noted, _ := undo.ReadSurge(cached); noted {
-		return true
-	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	var live appsv1.ReplicaSet
-	if direct.Get(ctx, client.ObjectKeyFromObject(cached), &live) != nil {
-		return false // the webhook fails open
+	_, noted, _ := undo.ReadSurge(cached)
+	if !noted && direct.Get(ctx, client.ObjectKeyFromObject(cached), &live) == nil {
+		_, noted, _ = undo.ReadSurge(&live)
 	}
-	_, noted, _ := undo.ReadSurge(&live)
 	return noted
 }

@@ -118,6 +118,9 @@ func (t *trial) edit(c command) {
 		key, value, _ := strings.Cut(word, "=")
 		t.set(key, value)
 	}
+	if t.after && t.grouped() {
+		panic(fmt.Errorf("%w: a GroupSet has no after", errScript))
+	}
 	objects := t.objects()
 	for _, workload := range objects[1:] {
 		if stored := t.Server.stored(workload); stored != nil && scales {

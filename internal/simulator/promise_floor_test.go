@@ -49,6 +49,7 @@ func (t *trial) witnessBudget(r *replica, forDrain bool) {
 		if !forDrain {
 			t.witnessRoleRemoval(r)
 		}
+	case r.level.group != nil && !t.byRole && r.level.group.has(v1alpha1.AnnotationCleared): // its group has paid for it
 	case r.available:
 		t.witnessFloor(r, floor, isAvailable)
 		t.witnessSlot(r)

@@ -13,8 +13,6 @@ type groupNotes struct {
 	turns map[string]bool
 	// mostTurns is the largest budget since the last rest. A turn that has been given is not taken back.
 	mostTurns int
-	// wasShort holds the groups that have lacked a replica through no update. A broken one gets its turn beside the others.
-	wasShort map[string]bool
 	// shapes holds, by PodSet, what a role had when one edit changed both its template and its count.
 	shapes map[string]shape
 }
@@ -33,9 +31,6 @@ func (t *trial) noteGroups(top *level) {
 			} else if ready >= l.wanted && (!known || had != l.wanted) && (!known || l.wanted < had || g.complete) {
 				t.had[l.name], t.counted = l.wanted, nil
 			}
-		}
-		if g.roles != nil && !g.ready && !t.turns[g.name] && t.watching {
-			t.wasShort[g.name] = true
 		}
 		if g.roles != nil && g.ready {
 			delete(t.turns, g.name)
@@ -85,10 +80,8 @@ func (t *trial) witnessSlot(r *replica) {
 }
 
 func (t *trial) witnessTurn(g *replica) {
-	if t.wasShort[g.name] {
-		return
-	}
-	if most, _ := g.level.budget(g.level.wanted); !t.turns[g.name] && len(t.turns) >= max(most, t.mostTurns) && !t.forgetful {
+	surplus := count(g.level.replicas, func(other *replica) bool { return other.live && !other.needed() })
+	if most, _ := g.level.budget(g.level.wanted); !t.turns[g.name] && len(t.turns) >= max(most, t.mostTurns)+surplus && !t.forgetful {
 		t.fail("turns", "%s begins its update while %d other groups are in the middle of theirs", g.name, len(t.turns))
 	}
 	t.turns[g.name] = true

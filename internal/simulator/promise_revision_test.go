@@ -173,6 +173,9 @@ func (t *trial) notePlaceLost(r *replica) {
 
 // notePlaceStopped lets the rollout move a place. A drain, a restart and a scale-in do not.
 func (t *trial) notePlaceStopped(r *replica, keepsPlace bool) {
+	if share := t.shares[r.level.name]; share != nil && t.after && !r.ready {
+		share.most++
+	}
 	if keepsPlace || !r.live || !r.needed() || r.level.group != nil && !r.level.group.needed() {
 		return
 	}

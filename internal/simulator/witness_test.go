@@ -64,7 +64,7 @@ func newWitness() witness {
 		byPod: map[types.UID]*podNotes{}, had: map[string]int{}, autoscaled: map[types.UID]int{},
 		guardNotes:    guardNotes{passedIn: map[string]int{}, lastHook: map[string]time.Time{}, zonesDown: map[string]takenFrom{}, owedUndo: map[string]bool{}},
 		revisionNotes: revisionNotes{histories: map[string]*history{}, places: map[string]*place{}, shares: map[string]*updatedShare{}},
-		groupNotes:    groupNotes{turns: map[string]bool{}, wasShort: map[string]bool{}, shapes: map[string]shape{}},
+		groupNotes:    groupNotes{turns: map[string]bool{}, shapes: map[string]shape{}},
 	}
 }
 
