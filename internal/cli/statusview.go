@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"changeover.dev/changeover/internal/cli/screen"
 	"changeover.dev/changeover/internal/cli/workload"

@@ -60,7 +60,7 @@ func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
 			continue
 		}
 		due := pacing.dueForRole(s, r.now)
-		if p.Record || firstRefusal(p.View.Status(p.Object), p.View.Status(described), []*workloadPlan{p}) {
+		if p.Record || len(p.Memory.Pins) < len(p.remembered.Pins) || firstRefusal(p.View.Status(p.Object), p.View.Status(described), []*workloadPlan{p}) {
 			due = r.now
 		}
 		if r.now.Before(due) || len(writes) >= maxWrites && !p.mustRecord() {

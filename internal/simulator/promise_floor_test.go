@@ -16,7 +16,9 @@ func (t *trial) witnessFloor(r *replica, floor int, counts func(*replica) bool) 
 }
 
 func (t *trial) demandOthers(promise string, r *replica, floor int, counts func(*replica) bool) {
-	if unseen, edits := t.unseen(); !edits && r.others(counts)+unseen < floor {
+	// With its memory, the operator has lost which replicas are in their hooks.
+	forgotten := t.forgetful && len(t.beforeStop) > 0
+	if unseen, edits := t.unseen(); !edits && !forgotten && r.others(counts)+unseen < floor {
 		t.fail(promise, "taking %s leaves %d, and %d must be left", r.name, r.others(counts), floor)
 	}
 }

@@ -93,7 +93,8 @@ func (t *trial) witnessRoleRemoval(r *replica) {
 	if !r.ready || !g.needed() || !t.byRole || t.blind() || slices.ContainsFunc(r.level.replicas, func(other *replica) bool { return !other.live }) {
 		return
 	}
-	if t.paused || !g.serving {
+	updating := slices.ContainsFunc(g.pods, func(pod *corev1.Pod) bool { return t.notes(pod).doomed }) // perhaps by the same plan
+	if t.paused || !g.serving && !updating {
 		t.fail("roles", "%s goes while the set is paused or the other roles of its group are not available", r.name)
 	}
 }

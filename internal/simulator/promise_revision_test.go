@@ -200,6 +200,7 @@ func (t *trial) witnessRevision(l *level, pod *corev1.Pod) {
 	case name == "":
 		t.witnessShare(l, pod)
 	case rank < 0 || l.group != nil && !l.group.needed():
+	case p != nil && p.scaledAway && t.refusedTemplate(unit) && !t.paused: // at zero replicas, nothing tries the template
 	case p != nil && p.version != version && t.keeps(l, ordinal, p) && (!p.scaledAway || version == l.role.version() && t.partitioned(unit)):
 		t.fail("revision", "%s ran %s and returns on %s", replicaNameOf(pod), p.version, version)
 	}
