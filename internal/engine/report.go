@@ -27,7 +27,7 @@ func (r *round) report(ctx context.Context, record bool) error {
 	}
 	before, after := r.view.Status(r.object), r.view.Status(described)
 	changed := turned(before, after)
-	news := changed || before.ObservedGeneration != after.ObservedGeneration || r.timedFirstStop() || firstRefusal(before, after, r.plans)
+	news := changed || before.ObservedGeneration != after.ObservedGeneration || slices.ContainsFunc(r.plans, r.timedFirstStop) || firstRefusal(before, after, r.plans)
 	if !record {
 		if due := r.pacing.due(s, news, r.now); r.now.Before(due) {
 			r.wakeAt(due)
@@ -60,7 +60,8 @@ func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
 			continue
 		}
 		due := pacing.dueForRole(s, r.now)
-		if p.Record || len(p.Memory.Pins) < len(p.remembered.Pins) || firstRefusal(p.View.Status(p.Object), p.View.Status(described), []*workloadPlan{p}) {
+		if p.Record || len(p.Memory.Pins) < len(p.remembered.Pins) || r.timedFirstStop(p) && p.set.Snapshot.Memory.Current == p.set.Snapshot.Update ||
+			firstRefusal(p.View.Status(p.Object), p.View.Status(described), []*workloadPlan{p}) {
 			due = r.now
 		}
 		if r.now.Before(due) || len(writes) >= maxWrites && !p.mustRecord() {
@@ -107,10 +108,8 @@ func turned(before, after *v1alpha1.Status) bool {
 }
 
 // timedFirstStop reports whether previews can now do better than assume that a stop takes its whole grace period.
-func (r *round) timedFirstStop() bool {
-	return slices.ContainsFunc(r.plans, func(p *workloadPlan) bool {
-		return r.workload(p.Name).stopwatch.stop.known && (p.stored.Timings == nil || p.stored.Timings.StopMilliseconds == nil)
-	})
+func (r *round) timedFirstStop(p *workloadPlan) bool {
+	return r.workload(p.Name).stopwatch.stop.known && (p.stored.Timings == nil || p.stored.Timings.StopMilliseconds == nil)
 }
 
 func (r *round) measure(kind, name string, s summary) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
@@ -112,25 +113,27 @@ func NewWorkload(r *Reader, object client.Object, name string, stored v1alpha1.P
 		Snapshot: plan.Snapshot{Name: name, Generation: object.GetGeneration()},
 		Lens:     pods.Lens{Now: r.Now, Node: r.Node, Drains: true},
 	}
-	memory := &w.Snapshot.Memory
-	if stored.Memory != nil && readMemory(stored.Memory.Raw, memory) != nil {
+	memory, err := ReadMemory(stored.Memory)
+	if err != nil {
 		memory.Rebuilt, w.stored.Memory = object.GetGeneration(), nil
 	}
-	if w.remembered = *memory; memory.Rebuilt != object.GetGeneration() {
-		memory.Rebuilt = 0
+	if w.Snapshot.Memory, w.remembered = memory.Clone(), memory; memory.Rebuilt != object.GetGeneration() {
+		w.Snapshot.Memory.Rebuilt = 0
 	}
 	return w
 }
 
 var memories memo.Table[plan.Memory]
 
-func readMemory(text []byte, into *plan.Memory) error {
-	shared, err := memories.Of(text, func() (memory plan.Memory, err error) {
-		err = memory.UnmarshalJSON(text)
+// ReadMemory decodes what status holds. The result is shared, and with an error it is what could be read.
+func ReadMemory(stored *runtime.RawExtension) (plan.Memory, error) {
+	if stored == nil {
+		return plan.Memory{}, nil
+	}
+	return memories.Of(stored.Raw, func() (memory plan.Memory, err error) {
+		err = memory.UnmarshalJSON(stored.Raw)
 		return memory, err
 	})
-	*into = shared.Clone()
-	return err
 }
 
 // Add appends a replica with its pods.

@@ -151,14 +151,15 @@ func (o *observation) findRevision(g *group) string {
 	return g.revision
 }
 
-// runs reports whether every pod of a group is one that a revision would make.
+// runs reports whether every pod of a group is one that a revision would make, and so is every pod that is due back.
 func (o *observation) runs(g *group, name string) bool {
 	content := o.library.group(name)
 	return content != nil && !slices.ContainsFunc(g.parts, func(p *part) bool {
 		role := content.Role(p.role)
-		return slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool {
-			return !pod.Terminating() && (!p.fits(role) || !o.library.same(p, pod.Revision, role))
-		})
+		differs := func(revision string) bool { return !p.fits(role) || !o.library.same(p, revision, role) }
+		memory, _ := engine.ReadMemory(p.Status.Memory) // observeRole warns of one that cannot be read
+		return slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !pod.Terminating() && differs(pod.Revision) }) ||
+			slices.ContainsFunc(memory.Pins, func(pin plan.Pin) bool { return differs(pin.Revision) })
 	})
 }
 

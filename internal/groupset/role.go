@@ -75,8 +75,9 @@ func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
 		*m = plan.Memory{Current: s.Update, Update: s.Update, Size: s.Wanted, Next: m.Next}
 	case whole:
 		m.Current, m.Update, m.Pins, m.Spare = s.Update, s.Update, nil, nil
-	case restarted && seen != nil && seen.Whole:
-		*m = plan.Memory{Next: m.Next}
+	case restarted && seen != nil && seen.Whole: // the unit has changed while the group was to return on its PodSet's templates
+		own := o.library.nameFor(p, p.ownRole(), false)
+		*m = plan.Memory{Current: own, Update: own, Size: s.Wanted, Next: m.Next}
 	case m.Update == "" && len(p.Pods) == 0:
 		m.Current = o.currentOf(p)
 	}
@@ -109,7 +110,7 @@ func (o *observation) currentOf(p *part) string {
 	return p.Name + hashes[max(0, slices.IndexFunc(hashes, func(hash string) bool { return hash != hashIn(o.Snapshot.Update) }))]
 }
 
-// shapes returns the count that each role had when one edit changed it together with a template, for as long as a group may keep it.
+// shapes returns the count that each role had when an edit first changed it together with a template, for as long as a group may keep it.
 // From 2 replicas of 4 GPUs to 4 of 2, groups that grew ahead of their update would need 16.
 func (o *observation) shapes() map[string]int {
 	m, shapes := &o.Snapshot.Memory, map[string]int{}
@@ -150,6 +151,11 @@ func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 	shape, reshaped := o.Snapshot.Shapes[string(name)]
 	switch {
 	case reshaped && !o.byRole && g.revision != o.Snapshot.Update && (p == nil || p.told.Whole && p.Annotations[v1alpha1.AnnotationGroupRevision] != g.revision):
+		for sibling := range o.partsOf(name) {
+			if sibling.Annotations[v1alpha1.AnnotationGroupRevision] == g.revision {
+				return ptr.Deref(sibling.Spec.Replicas, 1) // after several edits, each revision has a count of its own
+			}
+		}
 		return int32(shape)
 	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole):
 	case role != nil && role.Replicas != nil:

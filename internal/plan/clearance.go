@@ -155,8 +155,8 @@ func (w *work) undoDrains() {
 	for _, r := range w.marked {
 		e := &r.Eviction
 		marked := e.Cleared || e.Detached || !e.Requested.IsZero()
-		// The rest of a replica that has lost a pod to the drain stays cleared until the replica is back.
-		healing := w.Drain != nil && e.Cleared && !r.Ready && !r.growing
+		// The rest of a replica that has lost a pod to the drain stays cleared until it is back, unless that rest serves.
+		healing := w.Drain != nil && e.Cleared && !r.up()
 		if marked && r.live() && r.drain == nil && !r.queued && !r.taken && !healing && idle(r) {
 			w.step(Release, r)
 		}

@@ -6,10 +6,6 @@ import "slices"
 // of 4, 5, 6 and 7 with partition 2, 8 is protected once 4 is lost, and 6 is not.
 func (l *layout) interchangeableSlots(p pinning) []slot {
 	slots := l.rememberedSlots(p)
-	hasSlot := make(map[*replica]bool, len(slots))
-	for _, s := range slots {
-		hasSlot[s.occupant] = true
-	}
 	standsBy := map[*replica]bool{}
 	for _, d := range l.drains {
 		if r := l.replacementOf(d); r != nil && d.from != nil {
@@ -19,7 +15,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 	counts := func(r *replica) bool { return r.live() && !r.listed && !standsBy[r] }
 	for _, current := range []bool{true, false} {
 		for _, r := range l.replicas {
-			if !r.updated && counts(r) && current == (r.Revision == l.memory.Current) && !hasSlot[r] {
+			if !r.updated && counts(r) && current == (r.Revision == l.memory.Current) && !r.remembered {
 				if pin := l.pinFor(r, p, p.partition > 0); pin != "" {
 					slots = append(slots, slot{ordinal: r.Ordinal, pin: pin, occupant: r})
 				}
@@ -29,8 +25,8 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 
 	// A place needs no refill once a scale-in has taken it. An updated replica fills only one that the rollout has moved:
 	// if a surge took lost places, losses alone would carry the set past a failing check.
-	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || hasSlot[r]) }) +
-		min(l.count(func(r *replica) bool { return counts(r) && r.updated && !hasSlot[r] && r.available() }), max(0, l.Memory.Size-len(l.Memory.Pins)))
+	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || r.remembered) }) +
+		min(l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered && r.available() }), max(0, l.Memory.Size-len(l.Memory.Pins)))
 	refills := func(s slot) bool { return !s.protected && (s.occupant == nil || s.occupant.NeverReady && !p.onHold) }
 	filled += countOf(slots, func(s slot) bool { return s.occupant == nil }) - countOf(slots, refills)
 	slots = slices.DeleteFunc(slots, func(s slot) bool {
@@ -47,7 +43,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 	}
 
 	// The partition gets only the places that updated replicas leave, so raising it downgrades nothing.
-	room := min(p.partition, l.budget.Wanted-l.count(func(r *replica) bool { return counts(r) && r.updated && !hasSlot[r] })) -
+	room := min(p.partition, l.budget.Wanted-l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered })) -
 		countOf(slots, func(s slot) bool { return s.protected })
 	kept := slots[:0]
 	for i, s := range slots {
@@ -84,6 +80,9 @@ func (l *layout) rememberedSlots(p pinning) []slot {
 		}
 		if s.occupant != nil && s.occupant.Revision != s.pin || s.pin == l.Update && !s.protected {
 			continue
+		}
+		if s.occupant != nil {
+			s.occupant.remembered = true
 		}
 		if slots = append(slots, s); s.protected {
 			protected++

@@ -27,7 +27,9 @@ func (l *layout) freshOrdinal() int {
 	if l.reserved == nil {
 		l.reserved = with(setOf(l.Remove), unnamed, true)
 		for _, pin := range l.Memory.Pins {
-			l.reserved[pin.Ordinal] = true
+			if pin.Ordinal >= l.memory.Next {
+				l.reserved[pin.Ordinal] = true
+			}
 		}
 		for _, move := range l.memory.Moves {
 			if move.Replacement != nil {
@@ -39,8 +41,8 @@ func (l *layout) freshOrdinal() int {
 	for l.reserved[l.nextOrdinal] || l.at(l.nextOrdinal) != nil {
 		l.nextOrdinal++
 	}
-	l.reserved[l.nextOrdinal] = true
-	return l.nextOrdinal
+	l.nextOrdinal++
+	return l.nextOrdinal - 1
 }
 
 // unused reports whether no replica has had this ordinal yet.

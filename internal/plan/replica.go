@@ -42,6 +42,8 @@ type replica struct {
 
 	// assign. slot is the place that it fills, or stands by for.
 	slot *slot
+	// remembered says that the memory has a pin for it.
+	remembered bool
 	// temporary replicas are those of a stable workload that have no slot.
 	temporary bool
 	// standby replicas were started for a drain, on the revision of the drained slot.

@@ -52,7 +52,7 @@ func (l *layout) pinning() (p pinning) {
 			l.proven = append(l.proven, r.Revision)
 		}
 	}
-	// A release that is Ready may still fail its check, so with checks only they can move a slot.
+	// A release that is Ready may still fail its check, so with checks only they can move a slot forward.
 	trusted := l.Update == l.memory.Current || len(l.set.Application.Checks) == 0 && slices.Contains(l.proven, l.Update)
 	p.partition, p.onHold = l.partition(l.budget.Wanted), len(l.holds) > 0
 	p.all, p.begins = p.onHold || l.creates() && !trusted, p.onHold && l.Memory.Spare == nil
@@ -201,6 +201,7 @@ func (l *layout) giveUpOnPins(slots []slot, p pinning) {
 
 // pins returns what must be remembered of the slots, the protected ones first.
 func (l *layout) pins() (pins []Pin) {
+	pins = slices.Grow(pins, countOf(l.slots, func(s slot) bool { return s.pin != "" }))
 	for _, protected := range []bool{true, false} {
 		for i := range l.slots {
 			if s := &l.slots[i]; s.pin != "" && s.protected == protected {

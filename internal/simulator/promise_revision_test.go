@@ -124,7 +124,8 @@ func (t *trial) notePlaces(l *level) {
 	seen := map[string]bool{}
 	for _, r := range l.replicas {
 		_, rank, name := t.unitOf(l, r.ordinal)
-		if undisturbed := r.live && !t.disturbed(r); name != "" && rank >= 0 && undisturbed {
+		known := t.places[name] != nil || l.group == nil || t.byRole || len(l.replicas) >= l.wanted // a missing replica may run another revision
+		if undisturbed := r.live && !t.disturbed(r) && known; name != "" && rank >= 0 && undisturbed {
 			if seen[name] = true; t.places[name] == nil {
 				t.places[name] = &place{}
 			}

@@ -50,7 +50,7 @@ func (t *trial) timeRoles() (byRole map[string]times, shown times) {
 	for _, name := range names {
 		levels := slices.DeleteFunc(slices.Concat([]*engine.Workload{t.live}, t.live.Roles), func(w *engine.Workload) bool { return w.Role != name })
 		var observed v1alpha1.Timings
-		for _, w := range append(levels, t.live) {
+		for _, w := range slices.Concat(levels, []*engine.Workload{t.live}, t.live.Roles) { // another role's times are better than none
 			stored := ptr.Deref(t.stored(w).Timings, v1alpha1.Timings{})
 			observed.StartMilliseconds = cmp.Or(observed.StartMilliseconds, stored.StartMilliseconds)
 			observed.StopMilliseconds = cmp.Or(observed.StopMilliseconds, stored.StopMilliseconds)
