@@ -141,11 +141,7 @@ func (r *round) settle(writes []write, began time.Time) map[*workloadPlan]bool {
 			continue
 		}
 		undone[w.workload] = true
-		retry := r.retries.next(w)
-		if retry.IsZero() {
-			retry = r.Now().Add(r.RetryBase) // the slow start never came to it
-		}
-		r.wakeAt(retry)
+		r.wakeAt(cmp.Or(r.retries.next(w), r.Now().Add(r.RetryBase))) // the slow start may never have come to it
 	}
 	return undone
 }

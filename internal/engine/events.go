@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -28,10 +29,7 @@ func (r *round) announceWaits(s summary) {
 	}
 	waiting := map[plan.Reason]time.Time{}
 	for _, w := range s.waits {
-		since, seen := p.waiting[w.Reason]
-		if !seen {
-			since = r.now
-		}
+		since := cmp.Or(p.waiting[w.Reason], r.now)
 		waiting[w.Reason] = since
 		kind, due := corev1.EventTypeNormal, since.Add(eventPatience)
 		if w.Reason.Troubles() {

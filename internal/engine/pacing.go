@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -40,10 +41,7 @@ func (p *pacing) caughtUp() { p.dirty, p.concluded = time.Time{}, time.Time{} }
 
 // due returns when a status that is behind is to be written. News is more than a change of numbers.
 func (p *pacing) due(s summary, news bool, now time.Time) time.Time {
-	if p.dirty.IsZero() {
-		p.dirty = now
-	}
-	if news {
+	if p.dirty = cmp.Or(p.dirty, now); news {
 		return now
 	}
 	due := latest(p.dirty.Add(statusSettle), p.slot)
@@ -70,15 +68,10 @@ func (s *summary) routine() bool {
 // dueForRole waits until the work is done or in trouble, or has taken long. The GroupSet reports it meanwhile.
 // Even the last status keeps out of the way of the writes that refill the slot.
 func (p *pacing) dueForRole(s summary, now time.Time) time.Time {
-	if p.dirty.IsZero() {
-		p.dirty = now
-	}
-	if s.routine() {
+	if p.dirty = cmp.Or(p.dirty, now); s.routine() {
 		return p.dirty.Add(rolePatience)
 	}
-	if p.concluded.IsZero() {
-		p.concluded = now
-	}
+	p.concluded = cmp.Or(p.concluded, now)
 	return p.concluded.Add(statusSettle)
 }
 

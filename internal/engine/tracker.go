@@ -210,9 +210,8 @@ func (t *tracker) moved() {
 }
 
 func (t *tracker) nextAudit() time.Time {
-	due := t.audited.Add(min(t.auditInterval, t.resync))
 	if t.atRest {
-		due = t.audited.Add(t.resync)
+		return latest(t.audited.Add(t.resync), t.auditPutOff)
 	}
-	return latest(due, t.auditPutOff)
+	return latest(t.audited.Add(min(t.auditInterval, t.resync)), t.auditPutOff)
 }

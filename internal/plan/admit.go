@@ -131,8 +131,11 @@ func (a *admission) pay(c change) {
 	a.charge(c.replica)
 	a.enterDomain(c.replica)
 	a.memory.Whole = false
-	if c.cause != forDrain {
-		a.noteRemoval(c)
+	if c.cause != forDrain && a.set.Rollout.StepInterval > 0 {
+		a.set.removingNow, a.set.memory.LastRemoval = true, a.now
+	}
+	if counts := a.surgeCounts; counts != nil && c.cause == forUpdate {
+		counts.going, counts.old = counts.going+1, counts.old-1
 	}
 	a.beginStop(c.replica)
 }

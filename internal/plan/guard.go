@@ -82,13 +82,3 @@ func intervalGuard(a *admission, c change) *Wait {
 	}
 	return a.refuse(c, StepInterval, "stepInterval %s lets the next batch begin at %s", set.Rollout.StepInterval, due.Format(time.RFC3339))
 }
-
-func (a *admission) noteRemoval(c change) {
-	if a.set.removingNow = true; a.set.Rollout.StepInterval > 0 {
-		a.set.memory.LastRemoval = a.now
-	}
-	if counts := a.surgeCounts; counts != nil && c.cause == forUpdate {
-		counts.going++
-		counts.old--
-	}
-}

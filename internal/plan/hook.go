@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -113,10 +114,7 @@ func (l *layout) passHooks(r *replica, hooks []Hook) bool {
 		if slices.Contains(stop.Done, hook.Name) {
 			continue
 		}
-		if stop.Since.IsZero() {
-			stop.Since = l.now
-		}
-		if !l.passes(stop, hook) {
+		if stop.Since = cmp.Or(stop.Since, l.now); !l.passes(stop, hook) {
 			r.hook = &hooks[i]
 			return false
 		}

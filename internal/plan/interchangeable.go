@@ -61,7 +61,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 // rememberedSlots follows each pin to its replica, or to the replacement of one that has been drained.
 // When the user goes back from v3 to v2, slots protected on v2 keep their pins. Otherwise the v3 canaries would move up into the partition.
 func (l *layout) rememberedSlots(p pinning) []slot {
-	moved := map[int]int{}
+	moved := make(map[int]int, len(l.drains))
 	for _, d := range l.drains {
 		if d.Replacement != nil && d.from == nil {
 			moved[d.Ordinal] = *d.Replacement
@@ -121,7 +121,7 @@ const unnamed = -1
 
 // nameVacancies gives each empty slot the ordinal of its next replica, which is also the replacement of the one drained from it.
 func (l *layout) nameVacancies(slots []slot) {
-	drained := map[int]*drain{}
+	drained := make(map[int]*drain, 2*len(l.drains))
 	for _, d := range l.drains {
 		if drained[d.Ordinal] = d; d.Replacement != nil {
 			drained[*d.Replacement] = d

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -40,10 +41,7 @@ func (s *situation) graceEnd(r *Replica) time.Time {
 		return time.Time{}
 	}
 	since, known := s.Memory.Failing[r.ID]
-	if !known {
-		since = s.now
-	}
-	if known || len(s.Memory.Failing)+len(s.memory.Failing) < maxFailing {
+	if since = cmp.Or(since, s.now); known || len(s.Memory.Failing)+len(s.memory.Failing) < maxFailing {
 		s.memory.Failing = with(s.memory.Failing, r.ID, since)
 	}
 	return since.Add(s.Restart.GracePeriod)

@@ -126,6 +126,9 @@ func (m Memory) Equal(o Memory) bool {
 	if !slices.Equal(m.Pins, o.Pins) {
 		return false
 	}
-	m.Pins, o.Pins = nil, nil
+	// Reflection over 1,000 moves would take a tenth of a plan.
+	if m.Pins, o.Pins = nil, nil; slices.EqualFunc(m.Moves, o.Moves, func(a, b *Move) bool { return *a == *b }) {
+		m.Moves, o.Moves = nil, nil
+	}
 	return reflect.DeepEqual(&m, &o) || bytes.Equal(m.Encode(), o.Encode())
 }
