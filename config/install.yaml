@@ -15,7 +15,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -34,7 +34,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 ---
 # Source: changeover/templates/webhooks.yaml
 # The operator fills the Secret and both configurations. They are made here because
@@ -47,7 +47,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 ---
 # Source: changeover/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -2644,7 +2644,8 @@ spec:
                   this status reflects.
                 properties:
                   granted:
-                    description: Granted says that it may update and drain its replicas.
+                    description: Granted says that release 0.1.0 had given its group
+                      a turn.
                     type: boolean
                   incarnation:
                     description: Incarnation counts how often the group has been started.
@@ -4560,7 +4561,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 rules:
 - apiGroups: [changeover.dev]
   resources: [groupsets, rolloutpolicies]
@@ -4620,7 +4621,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 rules:
 - apiGroups: [""]
   resources: [nodes]
@@ -4638,7 +4639,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
 - apiGroups: [changeover.dev]
@@ -4657,7 +4658,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
 - apiGroups: [changeover.dev]
@@ -4676,7 +4677,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: changeover-workloads}
 subjects:
 - kind: ServiceAccount
@@ -4691,7 +4692,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: changeover-cluster}
 subjects:
 - kind: ServiceAccount
@@ -4708,7 +4709,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 rules:
 - apiGroups: [""]
   resources: [secrets]
@@ -4731,7 +4732,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: changeover}
 subjects:
 - kind: ServiceAccount
@@ -4748,7 +4749,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   clusterIP: None
   selector:
@@ -4767,7 +4768,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: changeover
@@ -4785,7 +4786,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -4799,7 +4800,7 @@ spec:
       labels:
         app.kubernetes.io/instance: changeover
         app.kubernetes.io/name: changeover
-        app.kubernetes.io/version: v0.1.0
+        app.kubernetes.io/version: v0.2.0
     spec:
       serviceAccountName: changeover
       nodeSelector:
@@ -4820,7 +4821,7 @@ spec:
             app.kubernetes.io/instance: "changeover"
       containers:
       - name: changeover
-        image: "registry.example/changeover:v0.1.0"
+        image: "registry.example/changeover:v0.2.0"
         imagePullPolicy: IfNotPresent
         args:
         - --name=changeover
@@ -4865,7 +4866,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 ---
 # Source: changeover/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -4875,7 +4876,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 ---
 # Source: changeover/templates/admission-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -4885,7 +4886,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -5059,7 +5060,7 @@ metadata:
   labels:
     app.kubernetes.io/name: changeover
     app.kubernetes.io/instance: "changeover"
-    app.kubernetes.io/version: "v0.1.0"
+    app.kubernetes.io/version: "v0.2.0"
 spec:
   policyName: changeover
   validationActions: [Deny]

@@ -1559,7 +1559,8 @@ spec:
                   this status reflects.
                 properties:
                   granted:
-                    description: Granted says that it may update and drain its replicas.
+                    description: Granted says that release 0.1.0 had given its group
+                      a turn.
                     type: boolean
                   incarnation:
                     description: Incarnation counts how often the group has been started.

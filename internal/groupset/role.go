@@ -116,10 +116,10 @@ func (o *observation) shapes() map[string]int {
 	m, shapes := &o.Snapshot.Memory, map[string]int{}
 	for _, role := range o.set.Spec.Roles {
 		shape, known := m.Shapes[string(role.Name)]
-		if role.Replicas == nil || !known && (m.Update == "" || m.Update == o.Snapshot.Update) {
+		if role.Replicas == nil || !known && m.Update == o.Snapshot.Update {
 			continue
 		}
-		needed := known && !o.byRole && m.Current != o.Snapshot.Update
+		needed := known && m.Current != o.Snapshot.Update
 		for p := range o.partsOf(role.Name) {
 			if count := ptr.Deref(p.Spec.Replicas, 1); count != *role.Replicas && !needed {
 				if needed = true; !known {
@@ -137,7 +137,9 @@ func (o *observation) shapes() map[string]int {
 // keptCounts says which roles do not follow their count yet, since no edit of it reaches such a group before its update.
 func (o *observation) keptCounts() (warnings []plan.Wait) {
 	for _, role := range o.set.Spec.Roles {
-		if shape, kept := o.Snapshot.Shapes[string(role.Name)]; kept && shape != int(*role.Replicas) {
+		if shape, kept := o.Snapshot.Shapes[string(role.Name)]; kept && slices.ContainsFunc(slices.Collect(o.partsOf(role.Name)), func(p *part) bool {
+			return ptr.Deref(p.Spec.Replicas, 1) != *role.Replicas
+		}) {
 			warnings = append(warnings, plan.Wait{Reason: engine.CountKept, Message: fmt.Sprintf(
 				"role %s keeps %d replicas in each group until that is updated, and then has %d, because its count changed together with a template", role.Name, shape, *role.Replicas)})
 		}
@@ -157,6 +159,8 @@ func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 			}
 		}
 		return int32(shape)
+	case reshaped && o.byRole && p == nil:
+		return int32(shape) // the planner says when a role takes its new count, also in a new group
 	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole):
 	case role != nil && role.Replicas != nil:
 		return *role.Replicas

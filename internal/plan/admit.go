@@ -143,7 +143,7 @@ func (a *admission) pay(c change) {
 // admitRollout proposes updates and scale-ins.
 func (a *admission) admitRollout() {
 	if a.set == a && slices.ContainsFunc(a.holds, func(h hold) bool { return h.Reason == TemplateRejected }) {
-		a.tryTemplate() // asks again in due course
+		_ = a.tryTemplate() // asks again in due course
 	}
 	for _, r := range a.candidates() {
 		c := change{replica: r, cause: r.cause, moment: a.momentOf(r), floor: a.budget.Floor()}

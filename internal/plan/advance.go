@@ -35,9 +35,9 @@ func advance(admissions []*admission) []*work {
 	return levels
 }
 
-// waitsForGroup reports whether a role waits for its group to stop, to get a place, or to start another role.
+// waitsForGroup reports whether a role waits for its group to stop, to get a place, to give it its count, or to start another role.
 func (w *work) waitsForGroup() bool {
-	if w.suspended() || w.role.Unstarted || w.group == nil && !w.set.opened[w.role.Group] {
+	if w.suspended() || w.role.Unstarted || len(w.replicas) == 0 && w.reshapes() || w.group == nil && !w.set.opened[w.role.Group] {
 		return true
 	}
 	var siblings []*situation

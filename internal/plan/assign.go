@@ -106,7 +106,7 @@ func (l *layout) resolveBudget() {
 		wanted = l.memory.Size
 		l.wait(Wait{Reason: ScaleInHeld, Message: fmt.Sprintf("keeping %d replicas until the rollout ends; then %d", wanted, l.Wanted)})
 	}
-	if l.role != nil && l.role.Retired && l.retires() {
+	if l.retiring {
 		wanted = 0
 	}
 	l.budget = Resolve(l.Rollout, wanted, l.Stable)

@@ -24,7 +24,9 @@ type situation struct {
 	// role is nil on the first level. group is also nil while the role's group is empty.
 	role  *Role
 	group *replica
-	bit   service
+	// bit stands for the role in a service, and retiring says that it has left the spec and goes now.
+	bit      service
+	retiring bool
 }
 
 // classify reads the roles first, since a group's health is the sum of theirs.
@@ -43,6 +45,9 @@ func classify(s *Snapshot, now time.Time) []*situation {
 	if len(s.Roles) == 0 {
 		levels[0] = situationOf(s, s.Replicas, now)
 		return levels
+	}
+	for _, level := range levels[1:] {
+		level.retiring = level.role.Retired && level.retires(s, rolesOf[level.role.Group])
 	}
 	groups := slices.Clone(s.Replicas)
 	for i := range groups {

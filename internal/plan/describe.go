@@ -86,7 +86,7 @@ func (w *work) explainRole() {
 	case w.role.Retired && len(w.set.holds) > 0:
 		w.wait(Wait{Reason: w.set.holds[0].Reason, Message: "its role has left the spec; its replicas stay until the rollout goes on"})
 	case w.role.Retired:
-		w.wait(Wait{Reason: Scaling, Message: "its role has left the spec; its replicas stay until the other roles of its group are available; delete the PodSet if they need its room"})
+		w.wait(Wait{Reason: Scaling, Message: "its role has left the spec; its replicas stay until its group has its turn and the other roles are updated and available; delete the PodSet if they need its room"})
 	case w.group == nil && !w.set.opened[w.role.Group]:
 		w.wait(Wait{Reason: Scaling, Message: fmt.Sprintf("its group has yet to start; %d of %d groups available", w.set.tally.Available, w.set.budget.Wanted)})
 	}
@@ -131,10 +131,10 @@ func (w *work) lagging(r *replica) Reason {
 		return Terminating
 	case !r.live():
 		return ""
-	case w.hasTurn(r.Ordinal):
-		return UpdatingRoles
 	case r.Trouble != nil:
 		return r.Trouble.Reason
+	case w.hasTurn(r.Ordinal):
+		return UpdatingRoles
 	case r.available() || r.taken || r.Failed && w.creates() || r.Gated || r.drain != nil && r.cleared:
 		return ""
 	case r.health == updating:

@@ -28,7 +28,7 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 			group.readyRoles |= role.bit
 		}
 		group.Failed = group.Failed || role.failsGroup() > 0
-		if role.role.Retired || role.Wanted == 0 {
+		if role.retiring || role.Wanted == 0 {
 			continue
 		}
 		if len(ready) >= role.Wanted {
@@ -95,17 +95,20 @@ func (s *situation) startAfter(group []*situation) *Wait {
 	return nil
 }
 
-// retires reports whether a role that has left the spec may go now. It may have been renamed, and then it is
-// all that serves until its successor does.
-func (l *layout) retires() bool {
-	switch {
-	case l.Wanted == 0 || l.Memory.Size == 0 && l.Memory.Update != "" && !l.has((*replica).live):
-		return true // all its replicas have been stopped
-	case len(l.set.holds) > 0 || l.group == nil:
-		return false
-	default:
-		return l.group.available() || len(l.replicas) > 0 && !l.has(func(r *replica) bool { return r.Trouble == nil })
+// gone reports whether a role that has left the spec has had all its replicas stopped.
+func (s *situation) gone() bool {
+	return s.Wanted == 0 || s.Memory.Size == 0 && s.Memory.Update != "" && !s.has((*replica).live)
+}
+
+// retires reports whether such a role goes now. Until then it is a part of its group like any other. It may have been
+// renamed, or merged into another, so it goes last in its group's turn, unless none of its replicas can run.
+func (s *situation) retires(set *Snapshot, group []*situation) bool {
+	unfinished := func(other *situation) bool {
+		protected := countOf(other.Memory.Pins, func(p Pin) bool { return p.Protected })
+		return !other.role.Retired && (other.count((*replica).available) < other.Wanted || other.count(func(r *replica) bool { return r.live() && !r.updated }) > protected)
 	}
+	useless := len(s.replicas) > 0 && !s.has(func(r *replica) bool { return r.Trouble == nil })
+	return s.gone() || !set.Rollout.Paused && (useless || slices.Contains(set.Memory.Turns, s.role.Group) && !slices.ContainsFunc(group, unfinished))
 }
 
 func later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

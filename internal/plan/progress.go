@@ -18,7 +18,7 @@ func (w *work) watchProgress(left int, timedElsewhere bool) {
 	progress := &w.memory.Progress
 	evicting := slices.ContainsFunc(w.drains, func(d *drain) bool { return d.from != nil && d.asked })
 	if left == 0 || timedElsewhere || evicting || w.onlyCordoned(left) || w.waitsFor(HookPending) || !w.answersFor() ||
-		w.role != nil && w.role.Retired && len(w.set.holds) > 0 {
+		w.role != nil && w.role.Retired && !w.retiring {
 		*progress = Progress{}
 		return
 	}

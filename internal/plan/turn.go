@@ -32,7 +32,9 @@ func (l *layout) assignTurns() {
 }
 
 func (l *layout) needsTurn(group *replica) bool {
-	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return role.outdated > 0 || role.awaitsCount() })
+	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
+		return role.outdated > 0 || role.awaitsCount() || role.role.Retired && !role.gone()
+	})
 }
 
 // busy reports whether a group is in its turn or being drained, so that the budget cannot count on what is left of it.
@@ -69,14 +71,20 @@ func (l *layout) awaitsCount() bool {
 	return l.role != nil && l.role.NextCount != nil && !slices.ContainsFunc(l.slots, func(s slot) bool { return s.protected && s.pin != l.Update })
 }
 
-// reshapes reports whether it does so now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone,
-// and the other way round it shrinks first, so that it never needs more than 8.
+// reshapes reports whether it does so now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone.
+// The other way round it shrinks as its update begins, which for broken replicas may be before its turn.
 func (l *layout) reshapes() bool {
-	return l.awaitsCount() && l.set.hasTurn(l.role.Group) && len(l.set.holds) == 0 &&
-		(*l.role.NextCount < l.Wanted || l.outdated == 0 && !l.has(func(r *replica) bool { return !r.updated && r.holds }))
+	if !l.awaitsCount() || len(l.set.holds) > 0 {
+		return false
+	}
+	turn := l.set.hasTurn(l.role.Group) || len(l.replicas) == 0 && len(l.pins()) == 0
+	if *l.role.NextCount < l.Wanted {
+		return turn || l.memory.Current != l.Update && l.has(func(r *replica) bool { return r.updated || r.cause == forUpdate })
+	}
+	return turn && l.outdated == 0 && !l.has(func(r *replica) bool { return !r.updated && r.holds })
 }
 
-// waitsForTurn is the hold on a role whose group has no turn. To replace a broken replica costs the group nothing.
+// waitsForTurn is the hold on a role whose group has no turn. A broken replica serves nothing, and so need not wait.
 func (l *layout) waitsForTurn() hold {
 	message := fmt.Sprintf("its group waits for its turn, which %d others have", len(l.set.Memory.Turns))
 	return hold{Wait: Wait{Reason: GrantPending, Message: message}, exempts: l.needsNewRevision}
