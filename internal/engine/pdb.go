@@ -27,7 +27,7 @@ func (w *Workload) foreseeBudgets(ctx context.Context, r *Reader, samples []*pod
 		if err != nil {
 			continue // the API server ignores it too
 		}
-		if pdb.Status.DisruptionsAllowed == 0 && len(w.Snapshot.Application.BeforeStop) > 0 {
+		if (pdb.Status.DisruptionsAllowed == 0 || pdb.Status.ObservedGeneration < pdb.Generation) && len(w.Snapshot.Application.BeforeStop) > 0 {
 			w.bar(pdb.Name, selector)
 		}
 		for _, pod := range samples {

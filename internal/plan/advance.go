@@ -52,9 +52,6 @@ func (w *work) waitsForGroup() bool {
 }
 
 func (w *work) stopAdmitted() {
-	if len(w.admitted) == 0 {
-		return
-	}
 	// An interchangeable replica that the surge has already replaced has nothing to be updated in place for.
 	room := w.budget.Wanted - w.count(w.keeper) - w.vacancies()
 	for _, c := range w.admitted {

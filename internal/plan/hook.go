@@ -30,10 +30,7 @@ func (s *Stop) abandon() {
 
 // followStops runs the afterReady hooks of replicas that are back, or that no longer have to go.
 func (l *layout) followStops() {
-	if len(l.memory.Stops) == 0 {
-		return
-	}
-	short := l.creates() && !l.Stable && l.count(l.keeper) < l.budget.Wanted
+	short := len(l.memory.Stops) > 0 && l.creates() && !l.Stable && l.count(l.keeper) < l.budget.Wanted
 	l.memory.Stops = slices.DeleteFunc(l.memory.Stops, func(stop *Stop) bool {
 		r := l.find(stop.Name, stop.Ordinal)
 		if r == nil {

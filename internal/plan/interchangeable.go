@@ -143,8 +143,5 @@ func (l *layout) nameVacancies(slots []slot) {
 
 // vacancies counts the pinned interchangeable slots that have no replica.
 func (l *layout) vacancies() int {
-	if l.Stable {
-		return 0
-	}
-	return countOf(l.slots, func(s slot) bool { return s.occupant == nil && s.pin != "" })
+	return countOf(l.slots, func(s slot) bool { return !l.Stable && s.occupant == nil && s.pin != "" })
 }

@@ -114,6 +114,11 @@ func (l *layout) stableSlots(p pinning) []slot {
 	}
 	pins := slices.Clone(l.memory.Pins)
 	slices.SortFunc(pins, func(a, b Pin) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
+	// An edit of spec.remove moves a place to another ordinal, and its pin goes with it.
+	displaced := slices.DeleteFunc(slices.Clone(pins), func(pin Pin) bool {
+		_, stays := slices.BinarySearch(ordinals, pin.Ordinal)
+		return stays || l.Memory.Size > len(ordinals)
+	})
 	slots := make([]slot, len(ordinals))
 	for rank, ordinal := range ordinals {
 		s, r, within := &slots[rank], l.at(ordinal), rank < p.partition
@@ -131,6 +136,8 @@ func (l *layout) stableSlots(p pinning) []slot {
 			s.pin, s.protected = pins[0].Revision, pins[0].Protected
 		case r.live():
 			s.pin = l.pinFor(r, p, within)
+		case len(displaced) > 0 && r == nil:
+			s.pin, displaced = displaced[0].Revision, displaced[1:]
 		case rank >= l.Memory.Size && (p.onHold || within):
 			s.pin = l.memory.Current // a scale-out adds it
 		case rank >= l.Memory.Size || p.overtaken && !within:

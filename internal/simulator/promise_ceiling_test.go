@@ -11,7 +11,9 @@ import (
 func (t *trial) holdsRoom(r *replica) bool {
 	return slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool {
 		going := pod.DeletionTimestamp != nil || t.notes(pod).doomed
-		return holdsCapacity(pod) && (!going || !t.ignoreTerminating && !t.abandoned(pod, t.now))
+		// A cache that lags may lack a new node, and a pod past its grace period on a node that is gone holds nothing.
+		unsure := pod.DeletionTimestamp != nil && !t.now.Before(pod.DeletionTimestamp.Time) && t.now.Before(t.lagEnds)
+		return holdsCapacity(pod) && (!going || !t.ignoreTerminating && !t.abandoned(pod, t.now) && !unsure)
 	})
 }
 

@@ -36,7 +36,7 @@ func (t *trial) witnessUpdate(r *replica) {
 	}
 	sound := r.ready && (r.roles == nil || r.complete)
 	switch {
-	case r.updated && (r.roles == nil || t.recast == [3]bool{}):
+	case r.updated && (r.roles == nil || t.recast == [3]bool{} && !slices.ContainsFunc(r.leaves(), func(leaf *replica) bool { return !leaf.updated })):
 		t.fail("unasked", "%s runs the wanted revision and is replaced", r.name)
 	case !t.steer || t.paused:
 		t.fail("hold", "%s is replaced while updates are not allowed", r.name)

@@ -151,11 +151,13 @@ func (t *trial) notePlaces(l *level) {
 func (t *trial) noteOvertaken(before *settings, was *level) {
 	for _, l := range was.withRoles() {
 		unit, _, _ := t.unitOf(l, 0)
-		if current := t.history(unit).current; len(current) == 1 && (current[before.version()] || current[l.role.version()]) {
-			continue
-		}
+		current := t.history(unit).current
+		rolling := len(current) != 1 || !current[before.version()] && !current[l.role.version()]
+		trusted := len(t.checks) == 0 && t.history(l).proven[l.role.version()]
 		for name, p := range t.places {
-			p.lostSound = p.lostSound && (!strings.HasPrefix(name, l.name) || p.version != l.role.version())
+			if moved := p.version == l.role.version(); strings.HasPrefix(name, l.name) && (moved && rolling || !moved && trusted) {
+				p.lostSound = false
+			}
 		}
 	}
 }
