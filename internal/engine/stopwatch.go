@@ -42,7 +42,6 @@ func (s *stopwatch) stepped(action plan.Action, replica string, began time.Time)
 		s.starting[replica] = began
 	case plan.Remove:
 		s.stopping[replica] = began
-	default:
 	}
 }
 

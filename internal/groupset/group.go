@@ -143,9 +143,15 @@ func (o *observation) findRevision(g *group) string {
 		}
 		return ""
 	}
-	for _, name := range []string{update, current} {
-		if g.revision == "" && o.runs(g, name) { // the unit has just changed
-			g.revision = name
+	if m := &o.Snapshot.Memory; g.revision == "" { // the unit has just changed, and the group's place was kept by its roles
+		if o.runs(g, update) {
+			g.revision = update
+			return update
+		} else if o.runs(g, current) {
+			g.revision = current
+		}
+		if !slices.ContainsFunc(m.Pins, func(pin plan.Pin) bool { return pin.Ordinal == g.ordinal }) {
+			m.Pins = append(slices.Clip(m.Pins), plan.Pin{Ordinal: g.ordinal, Revision: current})
 		}
 	}
 	return g.revision

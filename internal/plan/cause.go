@@ -57,7 +57,12 @@ func (l *layout) returning(r *replica) bool {
 
 // needsNewRevision reports whether an outdated replica is broken, so that its update need not ask the application.
 func (l *layout) needsNewRevision(r *replica) bool {
-	return l.Control != ByRole && l.broken(r) && !l.returning(r)
+	if l.Control == ByRole { // other broken replicas need no turn
+		return slices.ContainsFunc(l.roles[r.Ordinal], func(role *layout) bool {
+			return !r.available() && role.shrinks() && role.has(func(r *replica) bool { return !r.updated && !r.standby && role.needsNewRevision(r) })
+		})
+	}
+	return l.broken(r) && !l.returning(r)
 }
 
 // keeper reports whether an interchangeable replica counts towards the wanted number for good.
@@ -105,17 +110,10 @@ func (l *layout) trimTemporaries() {
 }
 
 func (l *layout) mostTemporaries() int {
-	forRollout := l.temporariesForRollout()
-	if l.memory.Spare != nil {
-		forRollout = max(forRollout, *l.memory.Spare)
-	}
-	return min(forRollout+l.temporariesForDrains(), l.budget.MaxSurge+1)
+	return min(max(l.temporariesForRollout(), *cmp.Or(l.memory.Spare, new(0)))+l.temporariesForDrains(), l.budget.MaxSurge+1)
 }
 
 func (l *layout) temporariesForRollout() int {
-	if l.budget.MaxSurge == 0 {
-		return 0
-	}
 	needed := l.count(func(r *replica) bool { return !r.temporary && r.cause == forUpdate })
 	if l.surgeFirst && len(l.holds) == 0 {
 		// The new set stays whole until each slot is back. One that is merely empty needs no stand-in.

@@ -42,18 +42,14 @@ func classify(s *Snapshot, now time.Time) []*situation {
 		level.role, level.bit, rolesOf[role.Group] = role, bits[role.Name], append(rolesOf[role.Group], level)
 		levels = append(levels, level)
 	}
-	if len(s.Roles) == 0 {
-		levels[0] = situationOf(s, s.Replicas, now)
-		return levels
+	seen := s.Replicas
+	if len(s.Roles) > 0 {
+		seen = slices.Clone(seen)
+		for i := range seen {
+			sumUp(&seen[i], rolesOf[seen[i].Ordinal], s)
+		}
 	}
-	for _, level := range levels[1:] {
-		level.retiring = level.role.Retired && level.retires(s, rolesOf[level.role.Group])
-	}
-	groups := slices.Clone(s.Replicas)
-	for i := range groups {
-		sumUp(&groups[i], rolesOf[groups[i].Ordinal], s)
-	}
-	levels[0] = situationOf(s, groups, now)
+	levels[0] = situationOf(s, seen, now)
 	for _, level := range levels[1:] {
 		level.group = levels[0].at(level.role.Group)
 	}

@@ -61,7 +61,7 @@ func (l *layout) findDrains() (drains []*drain) {
 		if !l.requested(r) {
 			continue
 		}
-		asked, move := !l.Stable || !l.reached(lastAsked(r).Add(RequestLife)), known[r.Name]
+		asked, move := !l.Stable || !l.reached(r.Eviction.lastAsked().Add(RequestLife)), known[r.Name]
 		if r.queued = move == nil && !l.roomForMove(asked); r.queued {
 			queued++
 			continue
@@ -89,9 +89,7 @@ func (l *layout) findDrains() (drains []*drain) {
 	return drains
 }
 
-func lastAsked(r *replica) time.Time {
-	return later(r.Eviction.Requested, r.Eviction.Retried, r.Eviction.Used)
-}
+func (e *Eviction) lastAsked() time.Time { return later(e.Requested, e.Retried, e.Used) }
 
 // requested reports whether a drain of the replica is wanted now.
 func (l *layout) requested(r *replica) bool {
@@ -103,7 +101,7 @@ func (l *layout) requested(r *replica) bool {
 	case e.NodeDraining:
 		return true
 	case l.Stable:
-		return !l.reached(lastAsked(r).Add(RequestLife))
+		return !l.reached(e.lastAsked().Add(RequestLife))
 	default:
 		// We evict an interchangeable replica ourselves, so a single request is served however long the surge may take.
 		return !l.reached(later(e.Retried, e.Requested.Add(l.Drain.Timeout)).Add(RequestLife))

@@ -12,13 +12,11 @@ const waitsOfRole, waitsOfRoles = 2, 20
 // explain is the last stage. It sums each level up, the roles first, since the set speaks for them too.
 func explain(works []*work) Plan {
 	set := works[0]
-	roles := slices.Grow([]Plan(nil), len(works)-1)
 	for _, role := range works[1:] {
-		roles = append(roles, role.conclude(nil))
+		set.out.Roles = append(set.out.Roles, role.conclude(nil))
 	}
-	plan := set.conclude(works[1:])
-	plan.Roles, plan.Unwanted = roles, set.unwantedGroups()
-	return plan
+	set.out.Unwanted = set.unwantedGroups()
+	return set.conclude(works[1:])
 }
 
 func (w *work) conclude(roles []*work) Plan {

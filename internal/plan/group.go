@@ -9,6 +9,9 @@ import (
 
 // sumUp gives a group the health of its roles. It is Ready once each role has its count of Ready replicas.
 func sumUp(group *Replica, roles []*situation, set *Snapshot) {
+	for _, role := range roles {
+		role.retiring = role.role.Retired && role.retires(set, group, roles)
+	}
 	if group.Terminating || group.Empty {
 		return
 	}
@@ -102,13 +105,15 @@ func (s *situation) gone() bool {
 
 // retires reports whether such a role goes now. Until then it is a part of its group like any other. It may have been
 // renamed, or merged into another, so it goes last in its group's turn, unless none of its replicas can run.
-func (s *situation) retires(set *Snapshot, group []*situation) bool {
+func (s *situation) retires(set *Snapshot, group *Replica, roles []*situation) bool {
 	unfinished := func(other *situation) bool {
 		protected := countOf(other.Memory.Pins, func(p Pin) bool { return p.Protected })
-		return !other.role.Retired && (other.count((*replica).available) < other.Wanted || other.count(func(r *replica) bool { return r.live() && !r.updated }) > protected)
+		return !other.role.Retired && (other.count((*replica).available) < other.Wanted || other.role.NextCount != nil && protected == 0 ||
+			other.count(func(r *replica) bool { return r.live() && !r.updated }) > protected)
 	}
 	useless := len(s.replicas) > 0 && !s.has(func(r *replica) bool { return r.Trouble == nil })
-	return s.gone() || !set.Rollout.Paused && (useless || slices.Contains(set.Memory.Turns, s.role.Group) && !slices.ContainsFunc(group, unfinished))
+	due := slices.Contains(set.Memory.Turns, group.Ordinal) && !group.Incomplete && !slices.ContainsFunc(roles, unfinished)
+	return s.gone() || !set.Rollout.Paused && (useless || due)
 }
 
 func later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -19,7 +19,7 @@ func (l *layout) underMend() int {
 	if l.reached(l.Memory.LastMend.Add(max(l.Rollout.BrokenAfter, leastMendPatience))) {
 		return leaving
 	}
-	return max(leaving, l.budget.Wanted-l.tally.Replicas) +
+	return max(leaving, l.budget.Wanted-l.tally.Replicas) + len(l.Memory.Turns) +
 		l.count(func(r *replica) bool { return r.updated && (r.health == starting || r.health == updating) })
 }
 

@@ -126,8 +126,7 @@ func (a *admission) fresh(answer Answer) bool {
 	return len(missing) == 0
 }
 
-func (a *admission) namesOf(chosen func(*replica) bool) []string {
-	names := make([]string, 0, len(a.replicas))
+func (a *admission) namesOf(chosen func(*replica) bool) (names []string) {
 	for _, r := range a.replicas {
 		if chosen(r) {
 			names = append(names, r.Name)

@@ -12,17 +12,16 @@ func (l *layout) hasTurn(group int) bool { return slices.Contains(l.Memory.Turns
 
 // assignTurns ends the turns that are over, and marks the groups that need one.
 func (l *layout) assignTurns() {
+	midway := func(role *layout) bool {
+		return role.tally.Terminating > 0 || len(role.drains) == 0 && role.has(func(r *replica) bool { return r.temporary })
+	}
 	l.memory.Turns = slices.DeleteFunc(l.memory.Turns, func(ordinal int) bool {
 		group := l.at(ordinal)
-		return l.Control != ByRole || l.slotAt(ordinal) == nil ||
-			group.available() && !l.needsTurn(group) && !slices.ContainsFunc(l.roles[ordinal], func(role *layout) bool { return role.tally.Terminating > 0 })
+		return l.Control != ByRole || l.slotAt(ordinal) == nil || group.available() && !l.needsTurn(group) && !slices.ContainsFunc(l.roles[ordinal], midway)
 	})
-	if l.Control != ByRole {
-		return
-	}
 	for _, group := range l.replicas {
 		switch {
-		case !group.live() || group.Failed || group.cause != noCause || !l.needsTurn(group):
+		case l.Control != ByRole || !group.live() || group.Failed || group.cause != noCause || !l.needsTurn(group):
 		case len(l.holds) > 0:
 			l.held++
 		case !l.hasTurn(group.Ordinal):
@@ -59,7 +58,11 @@ func groupGuard(a *admission, c change) *Wait {
 	if c.cause == forDrain {
 		reason = DrainGrant
 	}
-	if set.leftWithout(change{replica: a.group, cause: c.cause}) >= floor {
+	// Broken groups that only their own turn can mend do not hold back the turn that they are waiting for.
+	queued := func(g *replica) bool {
+		return c.cause != forDrain && set.hasTurn(a.group.Ordinal) && !set.hasTurn(g.Ordinal) && set.needsNewRevision(g)
+	}
+	if left := set.leftWithout(change{replica: a.group, cause: c.cause}); left >= floor || a.group.Ready && left+set.count(queued) >= floor {
 		return nil
 	}
 	return a.refuse(c, reason, "%s would leave %s short; %d of %d groups are available, and %d must be%s",
@@ -71,21 +74,18 @@ func (l *layout) awaitsCount() bool {
 	return l.role != nil && l.role.NextCount != nil && !slices.ContainsFunc(l.slots, func(s slot) bool { return s.protected && s.pin != l.Update })
 }
 
-// reshapes reports whether it does so now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone.
-// The other way round it shrinks as its update begins, which for broken replicas may be before its turn.
+// shrinks reports whether that count is lower. Its new replicas may then be larger, so not even a broken one is updated before.
+func (l *layout) shrinks() bool { return l.awaitsCount() && *l.role.NextCount < l.Wanted }
+
+// reshapes reports whether it takes the count now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone,
+// and the other way round it shrinks first. A role that runs nothing yet needs no turn.
 func (l *layout) reshapes() bool {
-	if !l.awaitsCount() || len(l.set.holds) > 0 {
-		return false
-	}
-	turn := l.set.hasTurn(l.role.Group) || len(l.replicas) == 0 && len(l.pins()) == 0
-	if *l.role.NextCount < l.Wanted {
-		return turn || l.memory.Current != l.Update && l.has(func(r *replica) bool { return r.updated || r.cause == forUpdate })
-	}
-	return turn && l.outdated == 0 && !l.has(func(r *replica) bool { return !r.updated && r.holds })
+	return l.awaitsCount() && len(l.set.holds) == 0 && (l.set.hasTurn(l.role.Group) || len(l.replicas) == 0 && len(l.pins()) == 0) &&
+		(l.shrinks() || l.outdated == 0 && !l.has(func(r *replica) bool { return !r.updated && r.holds }))
 }
 
 // waitsForTurn is the hold on a role whose group has no turn. A broken replica serves nothing, and so need not wait.
 func (l *layout) waitsForTurn() hold {
 	message := fmt.Sprintf("its group waits for its turn, which %d others have", len(l.set.Memory.Turns))
-	return hold{Wait: Wait{Reason: GrantPending, Message: message}, exempts: l.needsNewRevision}
+	return hold{Wait: Wait{Reason: GrantPending, Message: message}, exempts: func(r *replica) bool { return l.needsNewRevision(r) && !l.shrinks() }}
 }

@@ -72,6 +72,12 @@ func (t *trial) witnessSlot(r *replica) {
 	if g == nil || r.others(isAvailable) >= r.level.wanted || !t.byRole {
 		return
 	}
+	queued := func(l *level) bool { // a broken role that shrinks in its turn is mended only then
+		return l.most != l.wanted && slices.ContainsFunc(l.replicas, func(other *replica) bool { return !other.updated && !other.ready })
+	}
+	if slices.ContainsFunc(g.level.withRoles()[1:], queued) {
+		return
+	}
 	if floor := min(g.level.floor(), g.level.wanted-1); g.complete && g.available {
 		t.demandOthers("slot", g, floor, isAvailable)
 	} else if !g.ready && t.surelyServesPartly(g) {
