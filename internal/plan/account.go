@@ -5,7 +5,7 @@ type account struct {
 	available int
 	// paidUp counts the whole replicas that have paid and still serve, and inTurn the available groups that have a turn.
 	paidUp, inTurn int
-	// up counts all that serve at all. Of the groups that serve in part, degraded counts those that nothing
+	// up counts all that serve at all and have not paid. Of the groups that serve in part, degraded counts those that nothing
 	// is under way in, and paidDegraded those that are cleared.
 	up, degraded, paidDegraded byService
 }
@@ -52,16 +52,16 @@ func (counts byService) covering(c change) (n int) {
 func (l *layout) openAccount() account {
 	a := account{available: l.tally.Available, up: byService{}, degraded: byService{}, paidDegraded: byService{}}
 	for _, r := range l.replicas {
-		if r.up() {
-			a.up.add(r, 1)
-		}
 		l.enter(&a, r, 1)
 	}
 	return a
 }
 
-// enter adds a replica to the counts besides available and up, or with -1 takes it out.
+// enter adds a replica to the counts besides available, or with -1 takes it out.
 func (l *layout) enter(a *account, r *replica, sign int) {
+	if r.up() && !r.paid() {
+		a.up.add(r, sign)
+	}
 	switch {
 	case r.health == serving && r.paid():
 		a.paidUp += sign
@@ -106,10 +106,9 @@ func (a *admission) charge(r *replica) {
 	if r.available() {
 		a.available--
 	}
-	if !r.paid() {
+	if r.charged = true; !r.paid() {
 		a.enter(&a.account, r, -1)
 	}
-	r.charged = true
 }
 
 // openTurn counts a group as one that may be short at any moment.
@@ -126,9 +125,7 @@ func (a *admission) take(r *replica) {
 	if r.paid() && !r.charged {
 		a.enter(&a.account, r, -1)
 	}
-	if a.charge(r); r.up() {
-		a.up.add(r, -1)
-	}
+	a.charge(r)
 	r.taken, a.memory.Whole = true, false
 }
 
@@ -137,7 +134,9 @@ func budgetGuard(a *admission, c change) *Wait {
 		return nil // it serves nothing
 	}
 	left := a.leftWithout(c) - a.inTurn
-	if c.staysAvailable() && a.hasTurn(c.Ordinal) {
+	if c.moment == mend && c.roleDown {
+		left += a.inTurn // groupGuard keeps those whole for as long as this one is down
+	} else if c.staysAvailable() && a.hasTurn(c.Ordinal) {
 		left++ // inTurn has counted it as gone already
 	}
 	if left >= c.floor {
@@ -154,7 +153,10 @@ func budgetGuard(a *admission, c change) *Wait {
 // lastServingGuard keeps a scale-in from stopping all that serves. Scaled from 2 to 1, maxUnavailable 1 leaves a floor of 0.
 // It gives way where a wanted replica cannot be made before this one is gone.
 func lastServingGuard(a *admission, c change) *Wait {
-	if c.cause != forScaleIn || !a.creates() || !c.up() || a.up.covering(c) > 1 || a.budget.Wanted == 0 ||
+	if c.cause != forScaleIn || !a.creates() || !c.up() || a.budget.Wanted == 0 {
+		return nil
+	}
+	if serving := a.up.covering(c); serving > 1 || serving == 1 && (c.paid() || c.charged) ||
 		a.tally.Replicas >= a.budget.Ceiling() && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
 		return nil
 	}

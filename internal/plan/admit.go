@@ -209,7 +209,5 @@ func (a *admission) rank(r *replica) int {
 }
 
 func (a *admission) waitFor(r *replica, refusal *Wait) {
-	named := *refusal
-	named.Replica = r.Name
-	a.wait(named)
+	a.wait(Wait{Replica: r.Name, Reason: refusal.Reason, Message: refusal.Message, Skip: refusal.Skip})
 }

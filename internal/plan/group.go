@@ -22,7 +22,7 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	for _, role := range roles {
 		var ready []*replica
 		for _, r := range role.replicas {
-			if r.live() && r.Ready {
+			if r.live() && r.Ready && r.health != failed {
 				ready = append(ready, r)
 			}
 			wasReady, group.Crashed, group.Trouble = wasReady || !r.NeverReady, group.Crashed || r.Crashed, cmp.Or(group.Trouble, r.Trouble)

@@ -36,7 +36,7 @@ func (l *layout) holdsOnRole() []hold {
 	switch {
 	case l.set.Control != ByRole || l.role.Retired:
 		return []hold{{quiet: true}}
-	case l.set.hasTurn(l.role.Group) || l.Memory.Update == "" && len(l.replicas) == 0:
+	case l.set.hasTurn(l.role.Group) && !l.shrinks() || l.Memory.Update == "" && len(l.replicas) == 0:
 		return l.set.holds
 	default:
 		return append(slices.Clone(l.set.holds), l.waitsForTurn())

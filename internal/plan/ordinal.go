@@ -3,16 +3,14 @@ package plan
 import "strconv"
 
 // OrdinalsOf returns the ordinals that a stable workload of some size ends on: the lowest that are not to be removed.
-func (s *Snapshot) OrdinalsOf(size int) []int {
-	return s.ordinalsFrom(0, size, func(int) bool { return true })
-}
+func (s *Snapshot) OrdinalsOf(size int) []int { return s.ordinalsFrom(0, size, nil) }
 
 // ordinalsFrom returns the count lowest ordinals from first on that are free and not to be removed.
 func (s *Snapshot) ordinalsFrom(first, count int, free func(int) bool) []int {
 	listed := setOf(s.Remove)
 	ordinals := make([]int, 0, max(count, 0))
 	for ordinal := first; len(ordinals) < count; ordinal++ {
-		if !listed[ordinal] && free(ordinal) {
+		if !listed[ordinal] && (free == nil || free(ordinal)) {
 			ordinals = append(ordinals, ordinal)
 		}
 	}

@@ -38,9 +38,9 @@ func (l *layout) needsTurn(group *replica) bool {
 
 // busy reports whether a group is in its turn or being drained, so that the budget cannot count on what is left of it.
 func (l *layout) busy(group *replica) bool {
-	return l.hasTurn(group.Ordinal) || slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
-		return slices.ContainsFunc(role.drains, func(d *drain) bool { return d.from == nil || d.from.cleared })
-	})
+	begun := func(d *drain) bool { return d.from == nil || d.from.cleared }
+	return l.hasTurn(group.Ordinal) || slices.ContainsFunc(l.drains, func(d *drain) bool { return d.Ordinal == group.Ordinal && begun(d) }) ||
+		slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool { return slices.ContainsFunc(role.drains, begun) })
 }
 
 // shortensGroup reports whether a change to a role's replica leaves its group short, or shorter.
@@ -58,9 +58,9 @@ func groupGuard(a *admission, c change) *Wait {
 	if c.cause == forDrain {
 		reason = DrainGrant
 	}
-	// Broken groups that only their own turn can mend do not hold back the turn that they are waiting for.
+	// A group that has every role, and that only its own turn can make whole, does not hold back the turn that it waits for.
 	queued := func(g *replica) bool {
-		return c.cause != forDrain && set.hasTurn(a.group.Ordinal) && !set.hasTurn(g.Ordinal) && set.needsNewRevision(g)
+		return c.cause != forDrain && set.hasTurn(a.group.Ordinal) && !set.hasTurn(g.Ordinal) && g.up() && !g.roleDown && set.needsNewRevision(g)
 	}
 	if left := set.leftWithout(change{replica: a.group, cause: c.cause}); left >= floor || a.group.Ready && left+set.count(queued) >= floor {
 		return nil
@@ -74,8 +74,10 @@ func (l *layout) awaitsCount() bool {
 	return l.role != nil && l.role.NextCount != nil && !slices.ContainsFunc(l.slots, func(s slot) bool { return s.protected && s.pin != l.Update })
 }
 
-// shrinks reports whether that count is lower. Its new replicas may then be larger, so not even a broken one is updated before.
-func (l *layout) shrinks() bool { return l.awaitsCount() && *l.role.NextCount < l.Wanted }
+// shrinks reports whether that count is lower. Its new replicas may then be larger, so none is updated before, not even a broken one.
+func (l *layout) shrinks() bool {
+	return l.role.NextCount != nil && *l.role.NextCount < l.Wanted && l.partition(l.Wanted) == 0
+}
 
 // reshapes reports whether it takes the count now. From 2 replicas of 4 GPUs to 4 of 2 it grows once the old ones are gone,
 // and the other way round it shrinks first. A role that runs nothing yet needs no turn.
