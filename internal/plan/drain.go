@@ -124,6 +124,8 @@ func (l *layout) weighDrains() {
 		replacement := l.replacementOf(d)
 		if l.Stable {
 			d.slot = l.slotAt(d.Ordinal)
+		} else if d.from != nil && d.from.standby {
+			d.slot = d.from.slot // a stand-in is drained in its turn
 		}
 		if d.from == nil && (l.Stable && d.slot == nil || !l.Stable && (replacement.available() || replacement == nil && !short)) {
 			return true

@@ -44,10 +44,10 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 		missing := role.count((*replica).live) < role.Wanted
 		// A replica that is lost gets the progress deadline to return, since a model may take longer than brokenAfter to load.
 		patience := max(0, set.Rollout.ProgressDeadline-set.Rollout.BrokenAfter)
-		if reached := role.role.Reached; reached == nil {
+		if reached := role.role.Reached; reached == nil && (missing || role.has(func(r *replica) bool { return r.NeverReady })) {
 			group.NeverReady, group.Starved, patience = true, group.Starved || role.role.Starved && missing && set.Control != ByRole, 0
 			group.Trouble = cmp.Or(group.Trouble, role.startAfter(roles))
-		} else if len(ready) >= *reached {
+		} else if reached != nil && len(ready) >= *reached {
 			continue // it lacks only the replicas of a scale-out, which says nothing of its health
 		}
 		group.growing = false

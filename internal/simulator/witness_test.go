@@ -221,7 +221,7 @@ func (t *trial) stoppedWith(r *replica, pod *corev1.Pod, deed string) *replica {
 	case !r.complete || t.forfeit(r) || !r.needed():
 		return r
 	default:
-		return cmp.Or(when(t.byRole && group.needed(), r), group)
+		return cmp.Or(when(t.byRole, r), group)
 	}
 }
 
