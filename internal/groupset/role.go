@@ -2,6 +2,7 @@ package groupset
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -162,6 +163,8 @@ func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 	case reshaped && o.byRole && p == nil:
 		return int32(shape) // the planner says when a role takes its new count, also in a new group
 	case reshaped && p != nil && (g.revision != o.Snapshot.Update || o.byRole):
+		// A scale-out that never came about is nothing to keep.
+		return min(ptr.Deref(p.Spec.Replicas, 1), max(ptr.Deref(pods.Reached(p.PodSet), math.MaxInt32), *role.Replicas))
 	case role != nil && role.Replicas != nil:
 		return *role.Replicas
 	case p == nil && (role == nil || g.ordinal >= o.Snapshot.Wanted):

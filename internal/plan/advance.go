@@ -40,11 +40,7 @@ func (w *work) waitsForGroup() bool {
 	if w.suspended() || w.role.Unstarted || len(w.replicas) == 0 && w.reshapes() || w.group == nil && !w.set.opened[w.role.Group] {
 		return true
 	}
-	var siblings []*situation
-	for _, role := range w.set.roles[w.role.Group] {
-		siblings = append(siblings, role.situation)
-	}
-	wait := w.startAfter(siblings)
+	wait := w.startAfter()
 	if wait != nil {
 		w.wait(*wait)
 	}

@@ -22,8 +22,9 @@ type situation struct {
 	empty map[int]*Replica
 
 	// role is nil on the first level. group is also nil while the role's group is empty.
-	role  *Role
-	group *replica
+	role     *Role
+	group    *replica
+	siblings []*situation
 	// bit stands for the role in a service, and retiring says that it has left the spec and goes now.
 	bit      service
 	retiring bool

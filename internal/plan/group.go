@@ -10,13 +10,13 @@ import (
 // sumUp gives a group the health of its roles. It is Ready once each role has its count of Ready replicas.
 func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	for _, role := range roles {
-		role.retiring = role.role.Retired && role.retires(set, group, roles)
+		role.siblings = roles
+		role.retiring = role.role.Retired && role.retires(set, group)
 	}
 	if group.Terminating || group.Empty {
 		return
 	}
-	group.Ready, group.growing, group.Since = !group.Incomplete, !group.Incomplete, time.Time{}
-	group.NeverReady = false
+	group.Ready, group.growing, group.NeverReady, group.Since = !group.Incomplete, !group.Incomplete, false, time.Time{}
 	var troubles []time.Time
 	wasReady := false
 	for _, role := range roles {
@@ -45,19 +45,24 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 		// A replica that is lost gets the progress deadline to return, since a model may take longer than brokenAfter to load.
 		patience := max(0, set.Rollout.ProgressDeadline-set.Rollout.BrokenAfter)
 		if reached := role.role.Reached; reached == nil && (missing || role.has(func(r *replica) bool { return r.NeverReady })) {
-			group.NeverReady, group.Starved, patience = true, group.Starved || role.role.Starved && missing && set.Control != ByRole, 0
-			group.Trouble = cmp.Or(group.Trouble, role.startAfter(roles))
+			group.NeverReady, group.Starved, patience = true, group.Starved || role.role.Starved && missing && len(ready) == 0 && set.Control != ByRole, 0
+			group.Trouble = cmp.Or(group.Trouble, role.startAfter())
 		} else if reached != nil && len(ready) >= *reached {
 			continue // it lacks only the replicas of a scale-out, which says nothing of its health
 		}
 		group.growing = false
-		if since := role.Memory.Progress.At; missing && !since.IsZero() {
+		// Beside a scale-out that has yet to start, only the replicas that have served say how long the role has been short.
+		grows := role.role.Reached != nil && *role.role.Reached < role.Wanted
+		if since := role.Memory.Progress.At; missing && !grows && !since.IsZero() {
 			troubles = append(troubles, since.Add(patience))
 		}
 		for _, r := range role.replicas {
-			if group.CrashLooping = group.CrashLooping || r.live() && r.CrashLooping; r.live() && r.NeverReady {
+			if !r.live() || r.Ready || grows && r.NeverReady {
+				continue
+			}
+			if group.CrashLooping = group.CrashLooping || r.CrashLooping; r.NeverReady {
 				troubles = append(troubles, r.Created.Add(patience))
-			} else if r.live() && !r.Ready {
+			} else {
 				troubles = append(troubles, r.Since)
 			}
 		}
@@ -86,11 +91,11 @@ func (s *situation) failsGroup() int {
 }
 
 // startAfter returns why a role that has yet to start must wait for another of its group, or nil.
-func (s *situation) startAfter(group []*situation) *Wait {
+func (s *situation) startAfter() *Wait {
 	if len(s.role.StartAfter) == 0 || s.role.Reached != nil || s.has((*replica).live) {
 		return nil
 	}
-	for _, other := range group {
+	for _, other := range s.siblings {
 		if slices.Contains(s.role.StartAfter, other.role.Name) && other.count((*replica).available) < other.Wanted {
 			return &Wait{Reason: StartAfter, Message: fmt.Sprintf("%s starts once all %d replicas of %s are available", s.Name, other.Wanted, other.Name)}
 		}
@@ -105,14 +110,14 @@ func (s *situation) gone() bool {
 
 // retires reports whether such a role goes now. Until then it is a part of its group like any other. It may have been
 // renamed, or merged into another, so it goes last in its group's turn, unless none of its replicas can run.
-func (s *situation) retires(set *Snapshot, group *Replica, roles []*situation) bool {
+func (s *situation) retires(set *Snapshot, group *Replica) bool {
 	unfinished := func(other *situation) bool {
 		protected := countOf(other.Memory.Pins, func(p Pin) bool { return p.Protected })
 		return !other.role.Retired && (other.count((*replica).available) < other.Wanted || other.role.NextCount != nil && protected == 0 ||
 			other.count(func(r *replica) bool { return r.live() && !r.updated }) > protected)
 	}
 	useless := len(s.replicas) > 0 && !s.has(func(r *replica) bool { return r.Trouble == nil })
-	due := slices.Contains(set.Memory.Turns, group.Ordinal) && !group.Incomplete && !slices.ContainsFunc(roles, unfinished)
+	due := slices.Contains(set.Memory.Turns, group.Ordinal) && !group.Incomplete && !slices.ContainsFunc(s.siblings, unfinished)
 	return s.gone() || !set.Rollout.Paused && (useless || due)
 }
 

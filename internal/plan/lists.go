@@ -27,12 +27,10 @@ func setOf[T comparable](list []T) (set map[T]bool) {
 
 // trueFirst compares for a sort.
 func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
+	if a == b {
 		return 0
-	case a:
+	} else if a {
 		return -1
-	default:
-		return 1
 	}
+	return 1
 }
