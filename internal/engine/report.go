@@ -80,8 +80,11 @@ func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
 	return writes
 }
 
-// mustRecord reports whether a role has steps that rely on memory that is not stored yet.
-func (p *workloadPlan) mustRecord() bool { return p.Record && len(p.Steps) > 0 }
+// mustRecord reports whether a role's steps, or its group's restart, rely on memory that is not stored yet.
+func (p *workloadPlan) mustRecord() bool {
+	restarts := func(s plan.Step) bool { return s.Action == plan.Remove && s.Ordinal == p.Group }
+	return p.Record && (len(p.Steps) > 0 || len(p.Memory.Pins) > 0 && slices.ContainsFunc(p.set.Steps, restarts))
+}
 
 // firstRefusal is news where a replica has several pods. Only status tells one whose entry was refused
 // from one that has lost it, and its workers may be Ready at once.

@@ -168,7 +168,7 @@ func (o *observation) count(g *group, name v1alpha1.RoleName, p *part) int32 {
 	case role != nil && role.Replicas != nil:
 		return *role.Replicas
 	case p == nil && (role == nil || g.ordinal >= o.Snapshot.Wanted):
-		// A surge group has no autoscaler of its own, and must be able to stand in for the largest of the others.
+		// A surge group has no autoscaler of its own, so it starts as large as the largest of the others.
 		largest := int32(1)
 		for sibling := range o.partsOf(name) {
 			largest = max(largest, ptr.Deref(sibling.Spec.Replicas, 1))

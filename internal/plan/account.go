@@ -106,9 +106,8 @@ func (a *admission) charge(r *replica) {
 	if r.available() {
 		a.available--
 	}
-	if r.charged = true; !r.paid() {
-		a.enter(&a.account, r, -1)
-	}
+	a.enter(&a.account, r, -1)
+	r.charged = true
 }
 
 // openTurn counts a group as one that may be short at any moment.
@@ -122,9 +121,6 @@ func (a *admission) openTurn(group *replica) {
 
 // take counts a replica as stopped from this plan on.
 func (a *admission) take(r *replica) {
-	if r.paid() && !r.charged {
-		a.enter(&a.account, r, -1)
-	}
 	a.charge(r)
 	r.taken, a.memory.Whole = true, false
 }

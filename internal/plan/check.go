@@ -29,7 +29,7 @@ func checkGuard(a *admission, c change) (refusal *Wait) {
 func (a *admission) judge(check Check) *Wait {
 	targets := a.namesOf(speaks)
 	available := a.tally.Available
-	if check.When == BeforeBatch && a.count(intact) < a.budget.Wanted {
+	if check.When == BeforeBatch && a.count(func(r *replica) bool { return intact(r) || a.queuedForMend(r) }) < a.budget.Wanted {
 		return waivable(check.Name, CheckPending, "check %s is asked once all %d replicas are available; %d are%s", check.Name, a.budget.Wanted, available, a.culprit())
 	}
 	if check.FromLeader {

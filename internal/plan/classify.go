@@ -170,9 +170,7 @@ func (s *situation) find(name string, ordinal int) *replica {
 
 func (s *situation) count(chosen func(*replica) bool) int { return countOf(s.replicas, chosen) }
 
-func (s *situation) has(chosen func(*replica) bool) bool {
-	return slices.ContainsFunc(s.replicas, chosen)
-}
+func (s *situation) has(one func(*replica) bool) bool { return slices.ContainsFunc(s.replicas, one) }
 
 // reached reports whether a moment has come, and otherwise plans to wake for it.
 func (s *situation) reached(moment time.Time) bool {

@@ -127,6 +127,9 @@ func (a *admission) reviewClearance(d *drain) {
 		a.revoked = append(a.revoked, r)
 		a.waitFor(r, a.refuse(c, BudgetSpent, "the clearance of %s is taken back: %d of %d available%s", r.Name, a.available, a.budget.Wanted, a.culprit()))
 	default:
+		if a.shortensGroup(c) {
+			a.set.charge(a.group)
+		}
 		a.take(r)
 		a.admitted = append(a.admitted, c)
 		a.wait(Wait{Replica: r.Name, Reason: EvictionPending, Message: r.Name + " is cleared and waits to be evicted"})

@@ -87,7 +87,6 @@ func (r *replica) paid() bool { return r.live() && (r.cleared || r.stop != nil &
 func (r *replica) evicting() bool { return r.drain != nil && r.drain.asked }
 
 func (r *replica) running() bool { return r.live() && r.holds }
-
 func (r *replica) leaving() bool { return !r.live() && r.holds }
 
 func (r *replica) protected() bool { return r.slot != nil && r.slot.protected }

@@ -49,6 +49,11 @@ func (a *admission) shortensGroup(c change) bool {
 	return a.group != nil && a.group.up() && !a.group.charged && c.up() && short && a.budget.Wanted > 0
 }
 
+// queuedForMend reports whether a group has every role, and only its own turn can make it whole. It must not hold back the turn before it.
+func (l *layout) queuedForMend(g *replica) bool {
+	return len(l.Memory.Turns) > 0 && !l.hasTurn(g.Ordinal) && g.up() && !g.roleDown && l.needsNewRevision(g)
+}
+
 // groupGuard makes a change within a role pay from the budget of groups too.
 func groupGuard(a *admission, c change) *Wait {
 	if !a.shortensGroup(c) {
@@ -58,11 +63,8 @@ func groupGuard(a *admission, c change) *Wait {
 	if c.cause == forDrain {
 		reason = DrainGrant
 	}
-	// A group that has every role, and that only its own turn can make whole, does not hold back the turn that it waits for.
-	queued := func(g *replica) bool {
-		return c.cause != forDrain && set.hasTurn(a.group.Ordinal) && !set.hasTurn(g.Ordinal) && g.up() && !g.roleDown && set.needsNewRevision(g)
-	}
-	if left := set.leftWithout(change{replica: a.group, cause: c.cause}); left >= floor || a.group.Ready && left+set.count(queued) >= floor {
+	inTurn := c.cause != forDrain && a.group.Ready && set.hasTurn(a.group.Ordinal)
+	if left := set.leftWithout(change{replica: a.group, cause: c.cause}); left >= floor || inTurn && left+set.count(set.queuedForMend) >= floor {
 		return nil
 	}
 	return a.refuse(c, reason, "%s would leave %s short; %d of %d groups are available, and %d must be%s",
