@@ -34,11 +34,9 @@ func (a *answers) known(w *Workload, now time.Time) map[string]plan.Answer {
 	if w.leaderIsLabelled() {
 		known[plan.LeaderKey] = labelledLeaders(w, w.Application.Leader.Selector, now)
 	}
-	if w.Application.Hooks != nil {
-		for _, its := range w.Pods {
-			if len(its) > 0 && its[0].HookDone {
-				known[its[0].Annotations[v1alpha1.AnnotationHookRun]] = plan.Answer{Asked: now, At: now}
-			}
+	for _, its := range w.Pods {
+		if len(its) > 0 && its[0].HookDone {
+			known[its[0].Annotations[v1alpha1.AnnotationHookRun]] = plan.Answer{Asked: now, At: now}
 		}
 	}
 	return known

@@ -164,10 +164,9 @@ func (rs *retries) endRound() {
 }
 
 // hasten makes the writes that failed for a reason due now, and reports whether there are any.
-func (rs *retries) hasten(reason plan.Reason) bool {
+func (rs *retries) hasten(reason plan.Reason) (found bool) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	found := false
 	for _, f := range rs.failures {
 		if f.wait != nil && f.wait.Reason == reason {
 			f.retry, f.attempts, found = time.Time{}, 0, true

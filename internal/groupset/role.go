@@ -69,7 +69,7 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 // recall corrects a role's memory for what has happened to its group. What it changes follows from the group alone,
 // so nothing has to be stored before a new incarnation starts.
 func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
-	m, seen := &s.Memory, p.Status.Acknowledged
+	m, set, seen := &s.Memory, &o.Snapshot.Memory, p.Status.Acknowledged
 	restarted := seen == nil || seen.Incarnation != g.incarnation || g.stopped
 	switch {
 	case whole && restarted:
@@ -81,10 +81,12 @@ func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
 		*m = plan.Memory{Current: own, Update: own, Size: s.Wanted, Next: m.Next}
 	case m.Update == "" && len(p.Pods) == 0:
 		m.Current = o.currentOf(p)
+	case set.Current == o.Snapshot.Update && set.Update != set.Current && !set.Unproven:
+		m.Current = s.Update // the set goes back, also in the groups that had finished the update
 	}
 	m.Whole = m.Whole && !restarted
-	if turns := &o.Snapshot.Memory.Turns; p.told.Granted && o.byRole && !slices.Contains(*turns, g.ordinal) {
-		*turns = append(slices.Clone(*turns), g.ordinal) // release 0.1.0 noted a turn on the PodSet
+	if p.told.Granted && o.byRole && !slices.Contains(set.Turns, g.ordinal) {
+		set.Turns = append(slices.Clone(set.Turns), g.ordinal) // release 0.1.0 noted a turn on the PodSet
 	}
 }
 

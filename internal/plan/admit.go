@@ -69,6 +69,8 @@ func admit(layouts []*layout) []*admission {
 		if !a.suspended() {
 			a.admitRestarts()
 			a.admitDrains()
+		} else if a.group.live() && !a.group.taken {
+			a.holdDrains()
 		}
 	}
 	for _, a := range levels {
@@ -80,7 +82,7 @@ func admit(layouts []*layout) []*admission {
 	return levels
 }
 
-// suspended reports whether a role must leave its replicas to its group, which is being stopped or restarted.
+// suspended reports whether a role must leave its replicas to its group, which has failed or is being stopped.
 // A cleared group heals, since a PDB may need the pod that was evicted back before it lets the next one go.
 func (a *admission) suspended() bool {
 	g := a.group

@@ -20,11 +20,11 @@ func advance(admissions []*admission) []*work {
 		w := &work{admission: a, footprint: a.tally.Footprint}
 		levels[i] = w
 		w.set = levels[0]
+		w.undoDrains()
 		if w.idle = w.role != nil && w.waitsForGroup(); w.idle {
 			continue
 		}
 		w.stopAdmitted()
-		w.undoDrains()
 		w.surgeThroughOwner()
 		w.continueInPlace()
 		w.complete()

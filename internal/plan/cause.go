@@ -11,11 +11,9 @@ func (l *layout) assignCauses() {
 	if l.Rollout.Steer && l.Control != ByRole {
 		l.findOutdated()
 	}
-	switch spare := l.spare(); {
-	case !l.creates():
-	case l.Stable:
+	if spare := l.spare(); l.creates() && l.Stable {
 		l.trimTemporaries()
-	default:
+	} else if l.creates() {
 		l.trimInterchangeable(spare)
 	}
 }
@@ -91,7 +89,7 @@ func (l *layout) trimInterchangeable(spare int) {
 			keepers = append(keepers, r)
 		}
 	}
-	trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && stays(&s) }))
+	l.trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && stays(&s) }))
 }
 
 // trimTemporaries keeps as many temporary replicas as the rollout and the drains can use.
@@ -106,7 +104,7 @@ func (l *layout) trimTemporaries() {
 			usable = append(usable, r)
 		}
 	}
-	trim(usable, l.mostTemporaries())
+	l.trim(usable, l.mostTemporaries())
 }
 
 func (l *layout) mostTemporaries() int {
@@ -129,7 +127,7 @@ func (l *layout) temporariesForDrains() int {
 }
 
 // trim marks the replicas that are worth least for a scale-in, until only keep remain.
-func trim(replicas []*replica, keep int) {
+func (l *layout) trim(replicas []*replica, keep int) {
 	if keep = max(0, keep); len(replicas) <= keep {
 		return
 	}
@@ -141,7 +139,7 @@ func trim(replicas []*replica, keep int) {
 			trueFirst(!a.Ready, !b.Ready),
 			trueFirst(!a.available(), !b.available()),
 			trueFirst(a.drain != nil, b.drain != nil),
-			trueFirst(!a.updated, !b.updated),
+			trueFirst(a.updated == (len(l.holds) > 0), b.updated == (len(l.holds) > 0)), // a scale-in must not finish a rollout that is on hold
 			b.Ordinal-a.Ordinal)
 	})
 	for _, r := range replicas[:len(replicas)-keep] {

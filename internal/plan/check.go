@@ -28,9 +28,8 @@ func checkGuard(a *admission, c change) (refusal *Wait) {
 
 func (a *admission) judge(check Check) *Wait {
 	targets := a.namesOf(speaks)
-	available := a.tally.Available
 	if check.When == BeforeBatch && a.count(func(r *replica) bool { return intact(r) || a.queuedForMend(r) }) < a.budget.Wanted {
-		return waivable(check.Name, CheckPending, "check %s is asked once all %d replicas are available; %d are%s", check.Name, a.budget.Wanted, available, a.culprit())
+		return waivable(check.Name, CheckPending, "check %s is asked once all %d replicas are available; %d are%s", check.Name, a.budget.Wanted, a.tally.Available, a.culprit())
 	}
 	if check.FromLeader {
 		leader := a.findLeader()
@@ -49,7 +48,7 @@ func (a *admission) judge(check Check) *Wait {
 		if a.reached(answer.At.Add(retryInterval)) {
 			a.askAfresh(q)
 		}
-		return waivable(check.Name, CheckFailed, "check %s fails with %d of %d available: %s", check.Name, available, a.budget.Wanted, answer.Failure)
+		return waivable(check.Name, CheckFailed, "check %s fails with %d of %d available: %s", check.Name, a.tally.Available, a.budget.Wanted, answer.Failure)
 	}
 	if a.fresh(answer) {
 		return nil

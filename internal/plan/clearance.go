@@ -21,6 +21,16 @@ func (a *admission) admitDrains() {
 	a.admitReturn()
 }
 
+// holdDrains takes back the clearances of a role whose group has failed, and may yet recover.
+func (a *admission) holdDrains() {
+	for _, r := range a.marked {
+		if r.drain != nil {
+			a.revoked = append(a.revoked, r)
+			a.wait(Wait{Replica: r.Name, Reason: GroupRestart, Message: r.Name + " is drained once its group has recovered or restarted"})
+		}
+	}
+}
+
 func (a *admission) proposeDrain(d *drain) {
 	r := d.from
 	c := change{replica: r, cause: forDrain, moment: a.momentOf(r), floor: a.floorOf(d)}
@@ -151,7 +161,7 @@ func (w *work) undoDrains() {
 		return r.Eviction.Used.IsZero() || w.reached(r.Eviction.Used.Add(ClearanceLife))
 	}
 	for _, r := range w.revoked {
-		if !r.taken && idle(r) {
+		if r.cleared && !r.taken && idle(r) {
 			w.step(Revoke, r)
 		}
 	}

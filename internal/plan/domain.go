@@ -76,12 +76,10 @@ func (a *admission) disrupts(r *replica) bool {
 
 // domainOf prefers the recorded domain, since a replacement may land elsewhere.
 func (a *admission) domainOf(ordinal int, seen string) string {
-	d := a.memory.Domain
-	if d == nil {
-		return seen
-	}
-	if _, recorded := slices.BinarySearch(d.Ordinals, ordinal); recorded || !a.Stable && ordinal >= d.From {
-		return d.Name
+	if d := a.memory.Domain; d != nil {
+		if _, recorded := slices.BinarySearch(d.Ordinals, ordinal); recorded || !a.Stable && ordinal >= d.From {
+			return d.Name
+		}
 	}
 	return seen
 }
@@ -123,10 +121,7 @@ func (a *admission) enterDomain(r *replica) {
 // forgetDomain drops the replicas that are back, and the domain once no work is left.
 func (a *admission) forgetDomain(settled bool) {
 	d := a.memory.Domain
-	if d == nil {
-		return
-	}
-	if settled || a.Rollout.TopologyKey == "" {
+	if d == nil || settled || a.Rollout.TopologyKey == "" {
 		a.memory.Domain = nil
 		return
 	}

@@ -21,9 +21,7 @@ func (a *admission) admitReturn() {
 			a.waitFor(r, refusal)
 			return
 		}
-		if !r.taken {
-			a.take(r)
-		}
+		a.take(r)
 	}
 	for _, d := range a.drains {
 		d.Borrowed = false // otherwise the next plan would think that the owner had taken it away

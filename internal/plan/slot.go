@@ -24,7 +24,10 @@ type slot struct {
 // revisionOf answers "which revision does this place run?". Interchangeable places that have no pin are
 // all alike, so they are only counted, and their slot is nil.
 func (l *layout) revisionOf(s *slot) string {
-	return cmp.Or(cmp.Or(s, &slot{}).pin, l.Update)
+	if s == nil {
+		return l.Update
+	}
+	return cmp.Or(s.pin, l.Update)
 }
 
 // pinning says which slots keep their revision in this plan.

@@ -31,10 +31,9 @@ func (a *admission) countSurge() *surgeCounts {
 	counts := &surgeCounts{target: a.budget.Wanted - countOf(a.slots, func(s slot) bool { return s.protected && s.pin != a.Update })}
 	for _, r := range a.replicas {
 		switch {
+		case r.updated && r.staysAvailable():
+			counts.fresh++
 		case r.updated:
-			if r.staysAvailable() {
-				counts.fresh++
-			}
 		case r.cause == forUpdate && !r.taken && !r.paid() && r.health != updating:
 			counts.old++
 		case r.holds && (!r.live() || r.cause == forUpdate):
