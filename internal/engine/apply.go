@@ -41,19 +41,15 @@ func (r *round) apply(ctx context.Context) error {
 		}
 	}
 	maps.Copy(held, r.run(ctx, r.roleStatuses((*workloadPlan).mustRecord)))
-	stepped := map[int]bool{}
 	for _, p := range r.all() {
 		if !held[p] && !held[p.set] {
 			r.ask(p, func(q plan.Question) bool { return !isDryRun(q) })
 			steps, after = append(steps, r.steps(p)...), append(after, r.chores(p, p.after)...)
 		}
-		for _, step := range p.Steps {
-			stepped[step.Ordinal] = stepped[step.Ordinal] || p.set == p && len(r.roles) > 0
-		}
 	}
 	r.takeSteps(ctx, steps)
 	// A step on a group may have changed its PodSets since they were read.
-	r.run(ctx, r.roleStatuses(func(p *workloadPlan) bool { return !stepped[p.Group] && !held[p.set] }))
+	r.run(ctx, r.roleStatuses(func(p *workloadPlan) bool { return !p.groupSteps() && !held[p.set] }))
 	r.run(ctx, after)
 	r.retries.endRound()
 	return nil

@@ -80,10 +80,13 @@ func (r *round) roleStatuses(chosen func(*workloadPlan) bool) (writes []write) {
 	return writes
 }
 
-// mustRecord reports whether a role's steps, or its group's restart, rely on memory that is not stored yet.
+// mustRecord reports whether a role's steps, or its group's, rely on memory that is not stored yet.
 func (p *workloadPlan) mustRecord() bool {
-	restarts := func(s plan.Step) bool { return s.Action == plan.Remove && s.Ordinal == p.Group }
-	return p.Record && (len(p.Steps) > 0 || len(p.Memory.Pins) > 0 && slices.ContainsFunc(p.set.Steps, restarts))
+	return p.Record && (len(p.Steps) > 0 || len(p.Memory.Pins) > 0 && p.groupSteps())
+}
+
+func (p *workloadPlan) groupSteps() bool {
+	return slices.ContainsFunc(p.set.Steps, func(s plan.Step) bool { return s.Ordinal == p.Group })
 }
 
 // firstRefusal is news where a replica has several pods. Only status tells one whose entry was refused

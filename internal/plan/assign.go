@@ -36,12 +36,11 @@ func assign(situations []*situation) []*layout {
 	set := &layout{situation: situations[0]}
 	set.set = set
 	set.lay()
-	levels := append(make([]*layout, 0, len(situations)), set)
+	levels := []*layout{set}
 	for _, s := range situations[1:] {
 		role := &layout{situation: s, set: set}
 		role.lay()
-		set.roles = with(set.roles, s.role.Group, append(set.roles[s.role.Group], role))
-		levels = append(levels, role)
+		levels, set.roles = append(levels, role), with(set.roles, s.role.Group, append(set.roles[s.role.Group], role))
 	}
 	set.assignTurns()
 	return levels
@@ -119,7 +118,7 @@ func (l *layout) resolveBudget() {
 
 // rollingTowards reports whether a rollout over so many replicas has neither ended nor come to rest nor stalled.
 func (l *layout) rollingTowards(size int) bool {
-	if !l.unfinished() || slices.ContainsFunc(l.holds, func(h hold) bool { return h.exempts == nil }) || l.overdue() {
+	if !l.unfinished() || l.heldForGood() || l.overdue() {
 		return false
 	}
 	return l.count(func(r *replica) bool { return r.live() && !r.updated }) > l.partition(size) || l.count((*replica).available) < size

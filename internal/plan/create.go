@@ -148,6 +148,5 @@ func (w *work) unwantedGroups() (ordinals []int) {
 			ordinals = append(ordinals, ordinal)
 		}
 	}
-	slices.Sort(ordinals)
-	return ordinals
+	return slices.Sorted(slices.Values(ordinals))
 }

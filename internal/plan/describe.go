@@ -25,7 +25,7 @@ func (a *admission) describe(r *replica) string {
 		return "is crash-looping"
 	case r.Trouble != nil && r.Trouble.Reason == Unschedulable:
 		return "cannot be scheduled"
-	case a.hasTurn(r.Ordinal):
+	case a.hasTurn(r.Ordinal) || r.available():
 		return "is being updated"
 	case r.health == degraded && (!r.NeverReady || r.Starved):
 		return "is short of replicas"
@@ -35,8 +35,6 @@ func (a *admission) describe(r *replica) string {
 		return "is not ready"
 	case r.stop != nil:
 		return "is in its hooks"
-	case r.available():
-		return "is being updated"
 	default:
 		return "is available at " + AvailableAt(r.Since, a.Rollout.MinReady).UTC().Format(time.RFC3339)
 	}

@@ -17,8 +17,7 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 		return
 	}
 	group.Ready, group.growing, group.NeverReady, group.Since = !group.Incomplete, !group.Incomplete, false, time.Time{}
-	var troubles []time.Time
-	wasReady := false
+	troubles, wasReady := []time.Time(nil), false
 	for _, role := range roles {
 		var ready []*replica
 		for _, r := range role.replicas {
@@ -50,20 +49,20 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 		} else if reached != nil && len(ready) >= *reached {
 			continue // it lacks only the replicas of a scale-out, which says nothing of its health
 		}
-		group.growing = false
-		// Beside a scale-out that has yet to start, only the replicas that have served say how long the role has been short.
+		group.growing, role.memory.ShortSince = false, cmp.Or(role.Memory.ShortSince, role.now)
+		// Beside a scale-out that has yet to start, only the replicas that have served count as broken.
 		grows := role.role.Reached != nil && *role.role.Reached < role.Wanted
-		if since := role.Memory.Progress.At; missing && !grows && !since.IsZero() {
-			troubles = append(troubles, since.Add(patience))
+		if missing && !grows {
+			troubles = append(troubles, role.memory.ShortSince.Add(patience))
 		}
 		for _, r := range role.replicas {
 			if !r.live() || r.Ready || grows && r.NeverReady {
 				continue
 			}
 			if group.CrashLooping = group.CrashLooping || r.CrashLooping; r.NeverReady {
-				troubles = append(troubles, r.Created.Add(patience))
+				troubles = append(troubles, later(r.Created, role.memory.ShortSince).Add(patience))
 			} else {
-				troubles = append(troubles, r.Since)
+				troubles = append(troubles, later(r.Since, role.memory.ShortSince))
 			}
 		}
 	}

@@ -43,6 +43,10 @@ func (l *layout) holdsOnRole() []hold {
 	}
 }
 
+func (l *layout) heldForGood() bool {
+	return slices.ContainsFunc(l.holds, func(h hold) bool { return h.exempts == nil })
+}
+
 // holdsBack reports whether a hold applies to an outdated replica.
 func (l *layout) holdsBack(r *replica) bool {
 	return slices.ContainsFunc(l.holds, func(h hold) bool { return h.exempts == nil || !h.exempts(r) })

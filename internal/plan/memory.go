@@ -27,6 +27,8 @@ type Memory struct {
 	LastStop time.Time `json:"lastStop,omitzero"`
 	// LastMend is when a broken replica that used to serve was last replaced.
 	LastMend time.Time `json:"lastMend,omitzero"`
+	// ShortSince is since when a role has had fewer Ready replicas than it last had.
+	ShortSince time.Time `json:"shortSince,omitzero"`
 	// Whole says that every replica has been available since the planner last disrupted one. Kept for Restart.ByParent.
 	Whole bool `json:"whole,omitempty"`
 

@@ -165,7 +165,7 @@ func (l *layout) slotAt(ordinal int) *slot {
 }
 
 // giveUpOnPins lets the rollout have the slots that cannot get back to their old revision, which may be why it was edited.
-// Under a hold or the partition they wait for it.
+// Under the partition, or a hold that only a person ends, they wait for it.
 func (l *layout) giveUpOnPins(slots []slot, p pinning) {
 	refilling, missing, patience := false, map[string]int{}, l.Rollout.ProgressDeadline
 	// Empty slots share one clock, which starts again with each that is filled.
@@ -182,7 +182,7 @@ func (l *layout) giveUpOnPins(slots []slot, p pinning) {
 		s := &slots[i]
 		switch gone := slices.Contains(l.Rollout.Missing, s.pin); {
 		case s.pin == "":
-		case s.protected || p.onHold:
+		case s.protected || p.onHold && (gone || l.heldForGood()):
 			if gone {
 				missing[s.pin]++
 			}
