@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // change is a proposal to stop one replica.
@@ -96,7 +97,7 @@ func (a *admission) propose(c change) *Wait {
 	}
 	if c.lapsed() {
 		*a.mending++
-		if a.memory.LastMend = a.now; a.role != nil {
+		if a.memory.LastMend = a.now.Truncate(time.Second); a.role != nil {
 			a.set.mendingGroups[a.role.Group] = true
 		}
 	}

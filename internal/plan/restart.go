@@ -29,7 +29,7 @@ func (a *admission) admitRestarts() {
 			repeated = repeated || !r.cleared && a.now.Sub(r.Created) < restartMemory
 		}
 	}
-	if repeated {
+	if repeated && a.now.Sub(m.LastRestart).Abs() >= time.Second { // a removal that keeps failing is admitted again in every plan
 		m.Restarts, m.LastRestart = m.Restarts+1, a.now
 	}
 }

@@ -181,7 +181,10 @@ func (t *trial) applyBudget() {
 // spoilStatus wipes the status, or leaves a memory in it that cannot be read.
 func (t *trial) spoilStatus(wipe bool) {
 	object, _ := t.object()
-	t.forgetful = true
+	t.forgetful, t.counted = true, nil
+	for _, notes := range t.byPod {
+		notes.shed = false // nobody is left to undo its hooks
+	}
 	Edit(t.World, User, object, func(object client.Object) {
 		for _, memory := range memoriesOf(object) {
 			*memory = &runtime.RawExtension{Raw: []byte(`{"current":[],"stops":"garbled","moves":7}`)}

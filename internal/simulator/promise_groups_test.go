@@ -96,7 +96,7 @@ func (t *trial) witnessTurn(g *replica) {
 // witnessRoleRemoval demands that a role that has left the spec serves until the group's other roles do.
 func (t *trial) witnessRoleRemoval(r *replica) {
 	g := r.level.group
-	if !r.ready || !g.needed() || !t.byRole || t.blind() || slices.ContainsFunc(r.level.replicas, func(other *replica) bool { return !other.live }) {
+	if !r.ready || !r.needed() || !g.needed() || !t.byRole || t.blind() || slices.ContainsFunc(r.level.replicas, func(other *replica) bool { return !other.live }) {
 		return
 	}
 	updating := slices.ContainsFunc(g.pods, func(pod *corev1.Pod) bool { return t.notes(pod).doomed }) // perhaps by the same plan
@@ -111,7 +111,7 @@ func (t *trial) noteShapes(before *settings, was *level) {
 		switch {
 		case old.version() == now.version() && old.replicas == now.replicas && old.present == now.present && before.byRole == t.byRole:
 		case old.version() != now.version() && old.replicas != now.replicas && min(old.replicas, now.replicas) > 0 && now.present && before.byRole == t.byRole &&
-			l.wanted == l.most && l.group.updated && t.Up() && t.settled(before):
+			l.wanted == l.most && l.group.updated && l.group.complete && l.group.serving && t.Up() && t.settled(before):
 			t.shapes[l.name] = shape{old.version(), old.replicas}
 		default:
 			delete(t.shapes, l.name)

@@ -233,6 +233,8 @@ func (t *trial) witnessLoss(r *replica, pod *corev1.Pod) {
 	// A crash loop gives the place to the rollout, and an operator that was interrupted may have admitted its update already.
 	if crashesAgain := finished(pod) && t.now.Sub(pod.CreationTimestamp.Time) < 10*time.Minute; !crashLoops(pod) && !crashesAgain && t.Up() && !t.shaken() {
 		t.notePlaceLost(r)
+	} else if _, _, name := t.unitOf(r.level, r.ordinal); crashesAgain && t.after {
+		delete(t.places, name)
 	}
 	if group := r.level.group; group != nil {
 		if delete(t.turns, group.name); t.scope == "Group" {
@@ -260,7 +262,7 @@ func (t *trial) witnessCreate(top *level, r *replica, pod *corev1.Pod) {
 	t.notes(pod).forfeit = r != nil && t.forfeit(r) || l.group != nil && t.scope == "Group" && t.forfeit(l.group)
 	if r != nil {
 		t.witnessRevisionOfPart(r, pod)
-		t.eachPod(r, func(n *podNotes) { n.doomed = n.doomed && t.scope != "Pod" }) // a stop that was cut short is given up
+		t.eachPod(r, func(n *podNotes) { n.doomed = n.doomed && t.scope != "Pod" && l.group != nil }) // a stop that was cut short is given up
 		return
 	}
 	if l.group != nil && !t.holdsRoom(l.group) {
@@ -295,7 +297,7 @@ func (t *trial) witnessStop(r *replica, deed string) {
 	if deed == "clear" && len(t.afterReady) > 0 {
 		t.eachPod(r, func(n *podNotes) { n.hooked = true }) // it has paid for its slot until its afterReady hooks have run
 	}
-	restarts := failed && t.scope != "Pod" && (!t.after || !slices.ContainsFunc(r.pods, crashLoops)) // after lets an update take what is broken
+	restarts := failed && t.scope != "Pod" && (!r.ready || r.level.group == nil) && (!t.after || !slices.ContainsFunc(r.pods, crashLoops)) // after lets an update take what is broken
 	t.notePlaceStopped(r, deed == "clear" || restarts)
 	// A replica that lacks a pod under scope Pod keeps its others.
 	if deed == "remove" && (r.roles != nil || t.scope != "Pod" || !slices.ContainsFunc(r.pods, finished)) {
