@@ -117,7 +117,7 @@ func (l *layout) stableSlots(p pinning) []slot {
 	// An edit of spec.remove moves a place to another ordinal, and its pin goes with it.
 	displaced := slices.DeleteFunc(slices.Clone(pins), func(pin Pin) bool {
 		_, stays := slices.BinarySearch(ordinals, pin.Ordinal)
-		return stays || l.Memory.Size > len(ordinals)
+		return stays || l.Memory.Size > len(ordinals) && len(l.Remove) == 0
 	})
 	slots := make([]slot, len(ordinals))
 	for rank, ordinal := range ordinals {
