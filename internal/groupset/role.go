@@ -81,7 +81,7 @@ func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
 		*m = plan.Memory{Current: own, Update: own, Size: s.Wanted, Next: m.Next}
 	case m.Update == "" && len(p.Pods) == 0:
 		m.Current = o.currentOf(p)
-	case set.Current == o.Snapshot.Update && set.Update != set.Current && !set.Unproven:
+	case set.Current == o.Snapshot.Update && m.Update != s.Update && m.Update != "" && !set.Unproven:
 		m.Current = s.Update // the set goes back, also in the groups that had finished the update
 	}
 	m.Whole = m.Whole && !restarted

@@ -153,7 +153,7 @@ func lastServingGuard(a *admission, c change) *Wait {
 		return nil
 	}
 	if serving := a.up.covering(c); serving > 1 || serving == 1 && (c.paid() || c.charged) ||
-		a.tally.Replicas >= a.budget.Ceiling() && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
+		a.tally.Replicas >= a.ceiling(a.tally.Surges > 0) && !a.has(func(r *replica) bool { return r.live() && r.cause != forScaleIn }) {
 		return nil
 	}
 	return a.refuse(c, BudgetSpent, "%s is the last that serves, and goes once one of the %d wanted does%s", c.Name, a.budget.Wanted, a.culprit())

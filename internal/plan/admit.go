@@ -30,6 +30,8 @@ type admission struct {
 
 	// contender is the first drain that waits for a slot that a rollout could take.
 	contender *drain
+	// drainsFloor is the highest floor under which this plan has cleared a replica.
+	drainsFloor int
 	// handOff is the change for which leadership has to move.
 	handOff *change
 	// favoured is the starved replica that gets the next free quota.
@@ -150,6 +152,9 @@ func (a *admission) admitRollout() {
 	}
 	for _, r := range a.candidates() {
 		c := change{replica: r, cause: r.cause, moment: a.momentOf(r), floor: a.budget.Floor()}
+		if r.cause == forScaleIn {
+			c.floor = max(c.floor, a.drainsFloor) // a drain that has just been cleared may count on this surplus
+		}
 		if a.beyondAsking(r) {
 			c.moment = mend
 		}

@@ -118,10 +118,8 @@ func (l *layout) resolveBudget() {
 
 // rollingTowards reports whether a rollout over so many replicas has neither ended nor come to rest nor stalled.
 func (l *layout) rollingTowards(size int) bool {
-	if !l.unfinished() || l.heldForGood() || l.overdue() {
-		return false
-	}
-	return l.count(func(r *replica) bool { return r.live() && !r.updated }) > l.partition(size) || l.count((*replica).available) < size
+	return l.unfinished() && !l.heldForGood() && !l.overdue() &&
+		(l.count(func(r *replica) bool { return r.live() && !r.updated }) > l.partition(size) || l.count((*replica).available) < size)
 }
 
 // partition is how many of so many slots are protected. Going back to the current revision ignores it.

@@ -123,10 +123,7 @@ func AvailableAt(readySince time.Time, minReady time.Duration) time.Time {
 }
 
 func (s *situation) holdsCapacity(r *Replica) bool {
-	if r.Finished || r.Gated {
-		return false
-	}
-	return !r.Terminating || !s.Rollout.IgnoreTerminating && (r.Abandoned.IsZero() || !s.reached(r.Abandoned))
+	return !r.Finished && !r.Gated && (!r.Terminating || !s.Rollout.IgnoreTerminating && (r.Abandoned.IsZero() || !s.reached(r.Abandoned)))
 }
 
 // broken reports whether waiting is unlikely to bring a replica back.
@@ -148,11 +145,10 @@ func (s *situation) at(ordinal int) *replica {
 	if ordinal >= 0 && ordinal < len(s.replicas) && s.replicas[ordinal].Ordinal == ordinal {
 		return s.replicas[ordinal]
 	}
-	i, found := slices.BinarySearchFunc(s.replicas, ordinal, func(r *replica, ordinal int) int { return cmp.Compare(r.Ordinal, ordinal) })
-	if !found {
-		return nil
+	if i, found := slices.BinarySearchFunc(s.replicas, ordinal, func(r *replica, ordinal int) int { return cmp.Compare(r.Ordinal, ordinal) }); found {
+		return s.replicas[i]
 	}
-	return s.replicas[i]
+	return nil
 }
 
 // find returns the replica of a name, or nil. The ordinal is a short cut: another controller's replicas may have none.

@@ -39,7 +39,7 @@ func (a *admission) proposeDrain(d *drain) {
 	}
 	refusal := a.propose(c)
 	if refusal == nil {
-		d.Surged = r.taken && c.moment != mend && d.surging
+		d.Surged, a.drainsFloor = r.taken && c.moment != mend && d.surging, max(a.drainsFloor, c.floor)
 		return
 	}
 	// A rollout that keeps the slots or the domain busy, or the application's answers void, would starve the drain.

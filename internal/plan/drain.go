@@ -139,8 +139,10 @@ func (l *layout) weighDrains() {
 		l.memory.Moves = append(l.memory.Moves, d.Move)
 		return false
 	})
+	// What serves in place of a replica that is cleared or away stays, whatever an edit has made of its revision.
+	reliedOn := slices.ContainsFunc(l.drains, func(d *drain) bool { return d.surging && d.slot != nil && (d.from == nil || d.from.cleared) })
 	for _, r := range l.replicas {
-		r.standby = r.standby || r.temporary && standbyOn[r.Revision]
+		r.standby = r.standby || r.temporary && (standbyOn[r.Revision] || reliedOn && r.available())
 	}
 }
 

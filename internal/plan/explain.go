@@ -94,10 +94,8 @@ func (w *work) remember(left int) {
 // rolledOut reports whether every replica runs the wanted revision and has shown that it works.
 // A scale to zero ends a rollout too, unless a hold or a partition says that it is not to end.
 func (w *work) rolledOut() bool {
-	if w.budget.Wanted == 0 && (len(w.holds) > 0 || w.Rollout.Partition.RoundedUp(1) > 0) {
-		return false
-	}
-	return w.tally.Updated == w.tally.Replicas && !slices.ContainsFunc(w.memory.Pins, func(p Pin) bool { return p.Revision != w.Update }) &&
+	keptAtZero := w.budget.Wanted == 0 && (len(w.holds) > 0 || w.Rollout.Partition.RoundedUp(1) > 0)
+	return !keptAtZero && w.tally.Updated == w.tally.Replicas && !slices.ContainsFunc(w.memory.Pins, func(p Pin) bool { return p.Revision != w.Update }) &&
 		!w.has(func(r *replica) bool { return !r.updated && r.holds }) &&
 		w.count(func(r *replica) bool { return !r.temporary && r.available() }) >= w.budget.Wanted
 }
