@@ -39,9 +39,9 @@ func (l *layout) dueOf(d *drain) time.Time {
 	return d.Since.Add(l.Drain.Timeout)
 }
 
-// replacementOf returns the live replacement of an interchangeable replica, or nil.
+// replacementOf returns the live replacement of an interchangeable replica, or nil. One that spec.remove names replaces nothing.
 func (l *layout) replacementOf(d *drain) *replica {
-	if d.Replacement != nil && l.at(*d.Replacement).live() {
+	if d.Replacement != nil && l.at(*d.Replacement).live() && !l.at(*d.Replacement).listed {
 		return l.at(*d.Replacement)
 	}
 	return nil

@@ -166,6 +166,8 @@ type InPlace struct {
 	Began time.Time
 	// Closed says that a readiness gate of ours keeps the replica unready although no update runs.
 	Closed bool
+	// Partial says that one of the pods is terminating. No write reaches it, so the update waits for its successor.
+	Partial bool
 }
 
 // Eviction is a replica's standing towards drains.

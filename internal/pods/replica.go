@@ -85,7 +85,7 @@ func (l *Lens) Abandoned(pod *Pod) bool {
 
 // inPlace takes the phase of the pod that is furthest behind, unless one is refused.
 func (l *Lens) inPlace(pods []*Pod) plan.InPlace {
-	var state plan.InPlace
+	state := plan.InPlace{Partial: slices.ContainsFunc(pods, (*Pod).Terminating)}
 	unmarked := false
 	for _, p := range pods {
 		phase := p.InPlace
