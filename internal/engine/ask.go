@@ -70,6 +70,8 @@ func (a *asker) answer(ctx context.Context, q plan.Question) *plan.Answer {
 		if err = a.tryTemplate(ctx, q.Name); errors.Is(err, errNoVerdict) {
 			a.Process.Sleep(a.RetryMax)
 			return nil
+		} else if partial, isPartial := errors.AsType[*PartialRefusal](err); isPartial {
+			answer.Accepted = partial.Accepted
 		}
 	} else {
 		began := a.Process.Now()
@@ -81,6 +83,15 @@ func (a *asker) answer(ctx context.Context, q plan.Question) *plan.Answer {
 	}
 	return answer
 }
+
+// PartialRefusal is what a Try returns where the pods of some roles may have passed.
+type PartialRefusal struct {
+	Cause    error
+	Accepted []string
+}
+
+func (p *PartialRefusal) Error() string { return p.Cause.Error() }
+func (p *PartialRefusal) Unwrap() error { return p.Cause }
 
 var errNoVerdict = errors.New("the API server gave no verdict")
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -87,20 +88,36 @@ func deletePods(ctx context.Context, w *engine.Writer, all []*pods.Pod) error {
 
 // try offers the API server each role's claims and pods.
 func (o *observation) try(ctx context.Context, w *engine.Writer, name string) error {
-	return engine.Each(w, o.library.group(name).Roles, func(role revision.Role) error {
-		t, err := role.Decode()
-		if err != nil {
-			return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
-		}
-		pod := pods.SetOfRole(o.groupName(0), role.Name) + "-0"
-		claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) {
-			return revision.Claim(t, o.set.Namespace, pod)
-		}
-		if err := w.TryClaims(ctx, o.replicaSpec(&role, nil).VolumeClaimTemplates, claim); err != nil {
+	var lock sync.Mutex
+	refusal := &engine.PartialRefusal{}
+	refusal.Cause = engine.Each(w, o.library.group(name).Roles, func(role revision.Role) error {
+		if err := o.tryRole(ctx, w, &role); err != nil {
 			return err
 		}
-		return engine.Each(w, t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
+		lock.Lock()
+		defer lock.Unlock()
+		refusal.Accepted = append(refusal.Accepted, string(role.Name))
+		return nil
 	})
+	if refusal.Cause == nil {
+		return nil
+	}
+	return refusal
+}
+
+func (o *observation) tryRole(ctx context.Context, w *engine.Writer, role *revision.Role) error {
+	t, err := role.Decode()
+	if err != nil {
+		return &plan.Wait{Reason: plan.TemplateRejected, Message: fmt.Sprintf("role %s: %v", role.Name, err)}
+	}
+	pod := pods.SetOfRole(o.groupName(0), role.Name) + "-0"
+	claim := func(t *v1alpha1.ClaimTemplate) (*corev1.PersistentVolumeClaim, error) {
+		return revision.Claim(t, o.set.Namespace, pod)
+	}
+	if err := w.TryClaims(ctx, o.replicaSpec(role, nil).VolumeClaimTemplates, claim); err != nil {
+		return err
+	}
+	return engine.Each(w, t.Samples(), func(worker int) error { return w.TryCreate(ctx, t.Pod(o.set.Namespace, pod, worker)) })
 }
 
 // successor takes any role for one that the wanted revision lacks, since the new group's pods may land on its node.

@@ -52,7 +52,7 @@ func (l *layout) isBaseline(r *replica) bool {
 // approved reports whether the step's analysis passes now, and otherwise says why not. No data means wait.
 func (l *layout) approved() bool {
 	t, analysis, answer := l.memory.Trial, l.Canary.Analysis, l.reading()
-	if analysis == nil || t.Approved && analysis.Compares && !l.has(l.isBaseline) {
+	if analysis == nil || t.Approved && l.compares() && !l.has(l.isBaseline) {
 		return true
 	}
 	recent := answer.Step == t.Passed+1 && len(answer.Findings) > 0 && l.now.Sub(answer.At) <= 2*analysis.Interval

@@ -154,9 +154,9 @@ func (l *layout) partition(size int) int {
 	return max(l.writtenPartition(size), size-l.stageOf(size).replicas)
 }
 
-// writtenPartition is ignored on the way back to the current revision.
+// writtenPartition is ignored on the way back to the current revision. In a rollback that is the set's, since a role may have finished.
 func (l *layout) writtenPartition(size int) int {
-	if l.memory.Current == l.Update {
+	if l.memory.Current == l.Update || l.set.RollsBack() {
 		return 0
 	} else if l.order.partitioned {
 		return size

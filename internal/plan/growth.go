@@ -79,11 +79,11 @@ func (w *work) explainGrowth() bool {
 	}
 	g := first.Growth
 	wait := Wait{Replica: first.Name, Reason: ClaimsGrowing, Message: "waiting for claim " + g.Claim + " to grow"}
-	switch {
+	switch closure := w.set.closure(); {
 	case !g.Unmounted.IsZero() && w.set.mayRemount():
 		wait.Message += fmt.Sprintf("; unless its node does that, %s is restarted from %s on", first.Name, g.Unmounted.Add(remountAfter).Format(time.RFC3339))
-	case !g.Unmounted.IsZero() && w.set.closure() != nil:
-		wait.Message += fmt.Sprintf("; unless its node does that, %s is restarted once its schedule allows: %s", first.Name, w.set.closure().Message)
+	case !g.Unmounted.IsZero() && closure != nil:
+		wait.Message += fmt.Sprintf("; unless its node does that, %s is restarted once its schedule allows: %s", first.Name, closure.Message)
 	case !g.Unmounted.IsZero():
 		wait.Message += fmt.Sprintf("; unless its node does that, delete %s, or it is restarted once no rollout is under way, partitioned or paused", first.Name)
 	case g.Failure != "":

@@ -49,9 +49,11 @@ type Answer struct {
 	Failure string
 	// ExecForbidden says that it failed because the operator may not run commands here.
 	ExecForbidden bool
-	Leaders       []string
-	Findings      []Finding
-	Step          int
+	// Accepted lists the roles whose pods passed, where a template has failed for those of others.
+	Accepted []string
+	Leaders  []string
+	Findings []Finding
+	Step     int
 	// Saved is the JSON value that a hook saves.
 	Saved string
 	// Witnesses are the IDs of the replicas that were available when the question was asked.

@@ -59,3 +59,16 @@ func TestQuotaGoesToOnePartialReplica(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatServedKeepsItsPlacesBeforeOneThatHasWaitedLonger(t *testing.T) {
+	for served, want := range map[int][]string{2: nil, 1: {"remove web-1"}} {
+		s := fixture(2, stable)
+		r := &s.Replicas[1]
+		r.Ready, r.NeverReady, r.Placed, r.Unplaced, r.Created = false, true, true, true, epoch.Add(-time.Minute)
+		s.Placement = Placement{Timeout: 10 * time.Second, Owner: "web", Rivals: []Waiter{{Name: "other/other-0", Since: epoch.Add(-time.Hour)}}}
+		s.Memory.Served, s.Memory.Partial = served, map[string]time.Time{r.ID: r.Created}
+		if got := stepsOf(s); !slices.Equal(got, want) {
+			t.Errorf("where %d of 2 have served: got %q, want %q", served, got, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // templateKey files the API server's verdict on a pod of the wanted revision.
@@ -37,7 +38,10 @@ func (s *situation) templateRejection() *Wait {
 
 // refused reports whether an empty place of this level would stay so on the wanted revision.
 func (l *layout) refused() bool {
-	return l.creates() && (l.role == nil || l.set.Control == ByRole && l.templateUntried()) && l.set.templateRejection() != nil
+	if l.role != nil && (l.set.Control != ByRole || !l.templateUntried() || slices.Contains(l.set.Answers[l.set.templateKey()].Accepted, l.role.Name)) {
+		return false
+	}
+	return l.creates() && l.set.templateRejection() != nil
 }
 
 // templateGuard tries the wanted revision before the first replica makes room for it.

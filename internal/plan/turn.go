@@ -21,7 +21,7 @@ func (l *layout) assignTurns() {
 	})
 	for _, group := range l.replicas {
 		switch {
-		case l.Control != ByRole || !group.live() || group.Failed || group.cause != noCause || l.closed(group.Ordinal) || !l.needsTurn(group):
+		case l.Control != ByRole || !group.live() || group.Failed || group.cause != noCause || !l.needsTurn(group):
 		case len(l.holds) > 0:
 			l.held++
 		case !l.hasTurn(group.Ordinal):
@@ -30,8 +30,9 @@ func (l *layout) assignTurns() {
 	}
 }
 
+// needsTurn is false of a group that the step leaves out, which could do nothing with one.
 func (l *layout) needsTurn(group *replica) bool {
-	return slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
+	return !l.closed(group.Ordinal) && slices.ContainsFunc(l.roles[group.Ordinal], func(role *layout) bool {
 		return role.outdated > 0 || role.awaitsCount() || role.role.Retired && !role.gone()
 	})
 }

@@ -45,7 +45,9 @@ func (o *observation) observeDeployment(ctx context.Context, d *appsv1.Deploymen
 		w.Reprioritized = w.Reprioritized || sets[i].Status.Replicas > 0 && sets[i].Spec.Template.Spec.PriorityClassName != d.Spec.Template.Spec.PriorityClassName
 		s.Owner.Rolling = s.Owner.Rolling || i < len(sets)-1 && undo.Replicas(&sets[i]) > 0 && !d.Spec.Paused
 	}
-	if d.Spec.Paused && d.Status.UpdatedReplicas == 0 && len(sets) > 0 && sets[len(sets)-1].Status.Replicas > 0 {
+	// An edit under a pause has no ReplicaSet yet, and may be taken back. Until then it must not cost a trial its steps or its verdict.
+	onTrial := s.Memory.Trial != nil && s.Memory.Trial.Revision == s.Update
+	if d.Spec.Paused && !onTrial && d.Status.UpdatedReplicas == 0 && len(sets) > 0 && sets[len(sets)-1].Status.Replicas > 0 {
 		s.Update = PendingRevision
 	}
 	s.Wanted, w.RevisionLabel = int(undo.Replicas(d)), appsv1.DefaultDeploymentUniqueLabelKey

@@ -238,6 +238,10 @@ func (t *trial) conclude() {
 			t.order(command{verb: "retry"})
 		case t.state() == "PromotionPending" || (engine.WaitsFor(status, plan.AnalysisNoData) || t.state() == "AnalysisTimedOut") && (t.forgetful || t.nothingToCompare()):
 			t.order(command{verb: "promote"})
+		case engine.WaitsFor(status, plan.StepHeld) && t.partitionKeepsAbandoned():
+			t.order(command{verb: "promote"})
+		case engine.WaitsFor(status, plan.TrafficPending) && t.byRole && t.partitionKeepsAbandoned():
+			t.obey(command{"skip", []string{"traffic", "for=5m"}})
 		default:
 			t.witnessTrialAtRest()
 			return

@@ -128,7 +128,10 @@ func (a *author) settings() {
 	case "Deployment":
 		a.maybe(2, "gates")
 		a.maybe(12, "recreate")
-		a.maybe(6, "checks=healthy", "beforeStop=shed afterReady=rejoin", "leader=handOff")
+		alone := len(a.start)
+		if a.maybe(6, "checks=healthy", "beforeStop=shed afterReady=rejoin", "leader=handOff"); a.has("recreate") {
+			a.start = a.start[:alone] // those need steering, for which Recreate is unsuitable
+		}
 	case "Groups", "Roles":
 		a.groups()
 	}

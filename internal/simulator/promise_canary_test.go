@@ -95,8 +95,10 @@ func (t *trial) noteSpec(objects []client.Object) {
 		}
 	}
 	if t.spec, t.counted = t.settings, nil; another {
-		t.peak = count(t.census().replicas, t.holdsPlace)
-		t.found = t.peak
+		t.found = count(t.census().replicas, t.holdsPlace)
+		t.peak = t.found + count(t.census().replicas, func(r *replica) bool { // a place whose pod is stopping returns on what it ran
+			return r.level.stable && r.needed() && !t.holdsPlace(r) && slices.ContainsFunc(r.pods, t.marksTrial)
+		})
 	}
 	if t.ours() {
 		t.noteGeneration()
@@ -304,7 +306,8 @@ func (t *trial) holdsPlace(r *replica) bool {
 
 // witnessGain judges the write by which the operator starts a pod, or updates one in place.
 func (t *trial) witnessGain(top *level, pod *corev1.Pod) {
-	if !t.onTrial() || !t.marksTrial(pod) || t.blind() || t.forgetful {
+	// A paused Deployment can supply no other pods than those that it makes.
+	if !t.onTrial() || !t.marksTrial(pod) || t.blind() || t.forgetful || t.kind == "Deployment" && t.paused && count(top.replicas, func(r *replica) bool { return r.live && len(r.pods[0].Spec.SchedulingGates) == 0 }) < top.wanted {
 		return
 	}
 	r, ordinal := top.leafOf(pod), ordinalOf(pod)
@@ -414,4 +417,13 @@ func (t *trial) witnessOwnersRemoval(r *replica) {
 	if r.available { // the Deployment rounds as it spreads a new count
 		t.witnessFloor(r, r.level.floor()-when(t.lastEdit.Equal(t.now), 1), isAvailable)
 	}
+}
+
+// partitionKeepsAbandoned reports whether a protected replica runs neither the last good revision nor the wanted one, or stands in a group
+// that does not. The last good one may then have no replica to spare, and the rollout waits for a person.
+func (t *trial) partitionKeepsAbandoned() bool {
+	top := t.census()
+	return slices.ContainsFunc(top.withRoles(), func(l *level) bool { return l.partition != "" }) && slices.ContainsFunc(top.replicas, func(r *replica) bool {
+		return !r.updated && slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
+	})
 }

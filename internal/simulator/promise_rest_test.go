@@ -107,7 +107,7 @@ func (t *trial) witnessLevelAtEnd(l *level) {
 	if i := slices.IndexFunc(present, func(r *replica) bool { return !r.needed() }); i >= 0 && !protected {
 		t.fail("end", "%s should be gone", present[i].name)
 	}
-	if l.group != nil && !l.role.present && (t.byRole || !protected) {
+	if l.group != nil && !l.role.present && (t.byRole && !bounded || !protected) {
 		t.fail("end", "%s should be gone with its role", l.name)
 	}
 	updatesItself := t.steer && (!t.grouped() || t.byRole == (l.group != nil)) && !bounded

@@ -35,7 +35,7 @@ func (t *trial) witnessTraffic(top *level) {
 		t.lastLoss = t.now
 	}
 	// No gateway confirms that it has dropped a deleted route, so one that stalls for longer than the delay still sends to the split's Services.
-	if t.troubled("gateway") && (t.resting() || t.state() == "RolledBack") {
+	if t.troubled("gateway") && t.routes() == 1 {
 		t.lastLoss = t.now
 	}
 	to := t.Gateway.Send(Request{})
@@ -74,7 +74,11 @@ func (t *trial) longAvailable(r *replica) bool {
 // witnessNoSplit demands that only the user's own route and Service are left.
 func (t *trial) witnessNoSplit() {
 	split := func(service *corev1.Service) bool { return service.Labels["changeover.dev/split"] != "" }
-	if routes, sides := len(All[*unstructured.Unstructured](t.Server))-len(t.podGroups()), count(All[*corev1.Service](t.Server), split); routes > 1 || sides > 0 {
+	if routes, sides := t.routes(), count(All[*corev1.Service](t.Server), split); routes > 1 || sides > 0 {
 		t.fail("split", "it rests with %d routes, and %d Services for its sides", routes, sides)
 	}
+}
+
+func (t *trial) routes() int {
+	return len(All[*unstructured.Unstructured](t.Server)) - len(t.podGroups())
 }

@@ -93,6 +93,7 @@ func soak(t *testing.T, firstSeed, runs int, kinds []string) {
 				if writes.Add(int64(run.writes)); run.err == nil {
 					continue
 				}
+				t.Logf("seed %d fails %.200v", seed, run.err) // a long soak tells at once
 				lock.Lock()
 				key := promiseOf(run.err) + " on " + kind
 				if f := failed[key]; f == nil {

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -163,6 +164,20 @@ func TestARolloutThatWaitsForAPersonGivesUpItsTurn(t *testing.T) {
 		if f.Run(3 * time.Minute); f.updated("set1") != 2 {
 			t.Errorf("%s: the second still waits: %v", words, Find[*v1alpha1.PodSet](f.Server, "set1").Status.Waiting)
 		}
+	}
+}
+
+func TestARolloutThatACheckStallsGivesUpItsTurn(t *testing.T) {
+	f := newFleet(t, 2, 1)
+	f.Application.Called = func(call *Call) { call.Failure = errors.ErrUnsupported }
+	f.release(0, "image=v2", "checks=healthy")
+	f.Run(time.Second)
+	f.release(1, "image=v2")
+	if f.Run(9 * time.Minute); f.updated("set1") != 0 {
+		t.Error("the second did not wait for the first one's deadline")
+	}
+	if f.Run(3 * time.Minute); f.updated("set1") != 2 {
+		t.Errorf("the second still waits: %v", Find[*v1alpha1.PodSet](f.Server, "set1").Status.Waiting)
 	}
 }
 

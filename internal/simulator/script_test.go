@@ -87,6 +87,7 @@ func TestEveryWriteAsAFault(t *testing.T) {
 		"ReplicaSet drain":   {"kind=ReplicaSet drain=Surge", "drain @0"},
 		"steps":              {"replicas=4 maxSurge=1 steps=1:5s,50% analysis", "set image=v2"},
 		"traffic":            {"replicas=3 maxSurge=1 steps=1:5s:10% traffic", "set image=v2"},
+		"traffic ends":       {"replicas=3 maxSurge=1 steps=1:1m:10% traffic", "set image=v2\nrun 10s\nset traffic=false"},
 		"rollback":           {"kind=StablePodSet replicas=3 onFailure=Rollback analysis", "set image=faulty2\nsettle\nset image=v1"},
 		"steps by role":      {"kind=Roles replicas=3 steps=1:5s", "set image=v2"},
 		"rollback of groups": {"kind=Groups replicas=2 onFailure=Rollback", "set image=crashing2\nsettle\nset image=v1"},

@@ -152,7 +152,9 @@ func (t *trial) witnessChange(c Change) {
 	t.witnessGang(c)
 	t.witnessExpansion(c)
 	if isTop := c.After != nil && c.After.GetName() == "web" && memoriesOf(c.After) != nil; isTop && c.By == Operator {
-		t.witnessClaims()
+		if t.witnessClaims(); t.forgetful {
+			t.witnessRollback() // a set that is applied anew may find its verdict, and act on it in the pass that stores it
+		}
 	} else if isTop && c.Before == nil && t.watching {
 		t.noteRecreation()
 	}
