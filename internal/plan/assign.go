@@ -88,8 +88,8 @@ func (l *layout) followTarget() {
 	m := l.memory
 	if m.Update == "" {
 		// Nothing is remembered, as after a restore without status: the oldest replicas tell what ran before.
-		if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return !r.updated }); i >= 0 && m.Current == "" {
-			m.Current = l.replicas[i].Revision
+		if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return r.side() != l.Update }); i >= 0 && m.Current == "" {
+			m.Current = l.replicas[i].side()
 		}
 		l.retireOrdinals()
 	}

@@ -81,7 +81,7 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 			remembered[ordinal] && (!r.live() || r.paid() || r.health == updating || l.hasTurn(ordinal) || l.partlyUpdated(ordinal)):
 			ranks[0] = append(ranks[0], ordinal)
 		case rank < partition:
-		case l.abandoned(r) && l.broken(r): // it may hold the budget that any other would need
+		case (l.abandoned(r) || r.live() && r.CrashLooping) && l.broken(r): // it may hold the budget that any other would need
 			ranks[1] = append(ranks[1], ordinal)
 		case remembered[ordinal]:
 			ranks[2] = append(ranks[2], ordinal)
@@ -132,7 +132,9 @@ func (l *layout) takeStep() {
 		return
 	}
 	tried, enough := l.count(l.tried), l.stage.replicas
-	if len(l.holds) > 0 || l.budget.Wanted == 0 || l.stage.partitioned && tried < enough {
+	// A protected replica may run the wanted revision all the same, as a StatefulSet's does once it has been lost.
+	bounded := l.stage.partitioned && countOf(l.slots, func(s slot) bool { return s.protected }) > l.budget.Wanted-enough
+	if len(l.holds) > 0 || l.budget.Wanted == 0 || bounded && tried < enough {
 		t.Unjudged = time.Time{}
 		return
 	}

@@ -240,7 +240,7 @@ func (t *trial) conclude() {
 			t.order(command{verb: "promote"})
 		case engine.WaitsFor(status, plan.StepHeld) && t.partitionKeepsAbandoned():
 			t.order(command{verb: "promote"})
-		case engine.WaitsFor(status, plan.TrafficPending) && t.byRole && t.partitionKeepsAbandoned():
+		case engine.WaitsFor(status, plan.TrafficPending) && t.partitionKeepsAbandoned():
 			t.obey(command{"skip", []string{"traffic", "for=5m"}})
 		default:
 			t.witnessTrialAtRest()

@@ -214,7 +214,9 @@ func (t *trial) witnessPassedStep() {
 // witnessVerdict demands a cause for each failure.
 func (t *trial) witnessVerdict(failure *v1alpha1.Note) {
 	top := t.census()
-	t.opened = top.most - count(top.replicas, func(r *replica) bool { return r.available && !t.holdsPlace(r) && !t.leaving(r) })
+	t.opened = top.most - count(top.replicas, func(r *replica) bool {
+		return r.available && !t.holdsPlace(r) && !t.leaving(r) && (!top.stable || r.needed())
+	})
 	version, deadline := t.revisions[t.revision], duration(cmp.Or(t.progressDeadline, "10m"))
 	if !map[string]bool{
 		"Aborted": t.aborted[t.revision], "AnalysisFailed": version.faulty(), "CrashLooping": t.looped,
