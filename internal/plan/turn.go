@@ -12,8 +12,9 @@ func (l *layout) hasTurn(group int) bool { return slices.Contains(l.Memory.Turns
 
 // assignTurns ends the turns that are over, and marks the groups that need one.
 func (l *layout) assignTurns() {
+	// A group that the step leaves out keeps its surge, as under a pause, and so cannot wait for that to go.
 	midway := func(role *layout) bool {
-		return role.tally.Terminating > 0 || len(role.drains) == 0 && role.has(func(r *replica) bool { return r.temporary })
+		return role.tally.Terminating > 0 || len(role.drains) == 0 && !l.closed(role.role.Group) && role.has(func(r *replica) bool { return r.temporary })
 	}
 	l.memory.Turns = slices.DeleteFunc(l.memory.Turns, func(ordinal int) bool {
 		group := l.at(ordinal)

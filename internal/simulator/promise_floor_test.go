@@ -44,7 +44,7 @@ func (t *trial) floorFor(r *replica, forDrain bool) int {
 // witnessBudget judges the moment at which a replica or a group stops.
 func (t *trial) witnessBudget(r *replica, forDrain bool) {
 	floor := t.floorFor(r, forDrain)
-	if r.level.group != nil && slices.Contains(r.level.listed, r.ordinal) {
+	if r.level.group != nil && (slices.Contains(r.level.listed, r.ordinal) || t.unlisted && !r.needed()) {
 		t.lastRetirement = t.now
 	}
 	switch {

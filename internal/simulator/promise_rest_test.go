@@ -45,7 +45,7 @@ func (t *trial) witnessRest() {
 		t.witnessNoSplit()
 	}
 	if t.drained, t.largestCount = slices.ContainsFunc(top.replicas, t.cordoned), t.main.replicas; t.state() == "Complete" {
-		t.recast, t.counted, t.mostTurns, t.unitChanged = [3]bool{}, nil, 0, false
+		t.recast, t.counted, t.mostTurns, t.unitChanged, t.unlisted = [3]bool{}, nil, 0, false, false
 	}
 
 	const watch = resync + resync/2

@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"changeover.dev/changeover/api/v1alpha1"
 )
 
 // trafficNotes hold when the pods that serve last changed by no doing of the operator's, which weights can only follow.
@@ -31,7 +33,7 @@ func (t *trial) witnessTraffic(top *level) {
 		return
 	}
 	// Weights that are behind cannot catch up while the operator or the gateway is away.
-	if behind := t.now.Sub(t.lastLoss) <= reweighing; t.blind() && t.lagging() || !t.Up() || t.shaken() || t.forgetful || behind && t.troubled("gateway") {
+	if behind := t.now.Sub(t.lastLoss) <= reweighing; t.blind() && t.lagging() || !t.Up() || t.shaken() || t.forgetful || t.skipped(v1alpha1.SkipTraffic) || behind && t.troubled("gateway") {
 		t.lastLoss = t.now
 	}
 	// No gateway confirms that it has dropped a deleted route, so one that stalls for longer than the delay still sends to the split's Services.

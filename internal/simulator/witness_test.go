@@ -33,6 +33,8 @@ type witness struct {
 	drained      bool
 	largestCount int
 	recast       [3]bool
+	// unlisted says that an edit has taken an ordinal out of remove again.
+	unlisted bool
 	// had holds the count that each role of a running group last had Ready, and autoscaled what an autoscaler has set.
 	had        map[string]int
 	autoscaled map[types.UID]int
@@ -367,6 +369,7 @@ func (t *trial) witnessEdit(before *settings, was *level) {
 			clear(t.autoscaled)
 		}
 	}
+	t.unlisted = t.unlisted || slices.ContainsFunc(before.listed, func(ordinal int) bool { return !slices.Contains(t.listed, ordinal) })
 	clear(t.turns)
 	if turns, _ := was.budget(was.wanted); t.watching {
 		t.mostTurns = max(t.mostTurns, turns)
