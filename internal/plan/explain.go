@@ -25,6 +25,8 @@ func (w *work) conclude(roles []*work) Plan {
 		hold := w.holds[0].Wait
 		hold.Message += fmt.Sprintf("; replicas that wait for it: %d", w.held)
 		w.wait(hold)
+	} else if w.Owner.Paused && w.Owner.Rolling {
+		w.wait(w.holds[0].Wait) // its ReplicaSets stay as they are, so its controller cannot finish
 	}
 	if w.explainTrial(); left > 0 {
 		w.explainRole()

@@ -188,7 +188,9 @@ func (t *trial) witnessGood(revision string) {
 	if t.judged() && !passed && !t.forgetful && t.largestCount > 0 && h.proven[t.versionOf(t.good)] && t.versionOf(t.good) != t.versionOf(revision) {
 		t.fail("good", "%s becomes the last good revision without having passed its steps", t.versionOf(revision))
 	}
-	t.good = revision
+	if t.good = revision; t.main.replicas == 0 && t.judged() {
+		clear(h.proven) // no replica has shown that it works, so it is nothing to keep
+	}
 	clear(t.formerCounts)
 }
 
@@ -388,7 +390,8 @@ func (t *trial) witnessSpecUntouched(c Change) {
 // nothingToCompare reports whether no replica can serve on the last good revision beside a new one.
 func (t *trial) nothingToCompare() bool {
 	top := t.census()
-	return t.ceiling(top) == 1 || !slices.ContainsFunc(top.replicas, func(r *replica) bool {
+	_, surge := top.budget(top.wanted)
+	return top.wanted+surge == 1 && !t.surgeFirst || !slices.ContainsFunc(top.replicas, func(r *replica) bool {
 		return r.serving && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
 	})
 }

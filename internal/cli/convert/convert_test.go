@@ -169,7 +169,7 @@ func TestConvert(t *testing.T) {
 			"role by role", object("ModelServing", "rolloutStrategy: {type: RoleRollingUpdate}, "+
 				"template: {roles: [{name: a, partition: 50%, workerReplicas: 2, entryTemplate: POD, workerTemplate: POD}]}"),
 			"{.spec.rollout} {.spec.roles[0].rollout} {.spec.roles[0].workers.count} {.spec.roles[0].workers..env[*].name}",
-			`{"progressDeadline":"2h","unit":"Role"} {"maxSurge":0,"maxUnavailable":1,"partition":"50%"} 2 ENTRY_ADDRESS GROUP_SIZE WORKER_INDEX`, "volcano became scheduling.gang",
+			`{"progressDeadline":"2h","unit":"Role"} {"maxSurge":0,"maxUnavailable":1,"partition":"50%"} 2 ENTRY_ADDRESS GROUP_SIZE WORKER_INDEX`, "volcano stays, with no gang",
 		},
 	})
 }

@@ -53,12 +53,17 @@ func fromModelServing(spec fields) object {
 	return object{"roles": roles, "rollout": compact(rollout), "restart": compact(restart), "scheduling": takeKthenaScheduling(group, scheduler, roles)}
 }
 
-// takeKthenaScheduling follows kthena, which makes a PodGroup for each group under Volcano, with a gangPolicy or without.
+// takeKthenaScheduling gives a gang to a ModelServing that asks for one. Releases of kthena differ on one that only names the scheduler.
 func takeKthenaScheduling(group fields, scheduler string, roles []any) object {
 	if scheduler != volcano || isOnePod(roles) {
 		for _, key := range []string{"gangPolicy", "networkTopology"} {
 			group.drop(key, "it applies only under Volcano, to a group of several pods")
 		}
+		return nil
+	}
+	annotations := group.own.child("annotations")
+	if !group.has("gangPolicy") && !group.has("networkTopology") && !annotations.has(volcanoQueue) {
+		group.note("spec.schedulerName", "volcano stays, with no gang, since there is no gangPolicy; newer releases of kthena make a PodGroup all the same, as scheduling.gang.scheduler: Volcano would")
 		return nil
 	}
 	group.note("spec.schedulerName", "volcano became scheduling.gang, so the set makes no pod until Volcano is installed")
@@ -70,7 +75,7 @@ func takeKthenaScheduling(group fields, scheduler string, roles []any) object {
 		}
 	}
 	return compact(object{
-		"gang":     group.own.child("annotations").gang(v1alpha1.GangVolcano, volcanoQueue),
+		"gang":     annotations.gang(v1alpha1.GangVolcano, volcanoQueue),
 		"together": takeNetworkTopology(group.child("networkTopology")),
 	})
 }

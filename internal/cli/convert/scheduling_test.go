@@ -49,6 +49,7 @@ func TestGangsAndTopologiesCarryOver(t *testing.T) {
 			"kthena", withMetadata(kthena("gangPolicy: {minRoleReplicas: {a: 1, b: 1}}, networkTopology: {groupPolicy: {highestTierName: rack}}"), "annotations: {scheduling.volcano.sh/queue-name: q}"),
 			"{.spec.scheduling}", `{"gang":{"queue":"q","scheduler":"Volcano"},"together":"rack"}`, "minRoleReplicas.a: dropped; a new group now waits until all 2",
 		},
+		{"only Volcano's name", object("ModelServing", "template: {"+twoRoles+"}"), "{.spec.scheduling}", "", "volcano stays, with no gang"},
 		{"a tier's number", kthena("networkTopology: {groupPolicy: {mode: hard, highestTierAllowed: 2}}"), "{..together}", "", "names no node label"},
 		{"a soft tier", kthena("networkTopology: {groupPolicy: {mode: soft, highestTierName: rack}}"), "{..together}", "", "it is soft"},
 		{"a role's tier", kthena("networkTopology: {rolePolicy: {highestTierName: rack}}"), "{..together}", "", "rolePolicy: dropped"},
