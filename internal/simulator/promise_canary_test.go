@@ -305,7 +305,11 @@ func (t *trial) marksTrial(pod *corev1.Pod) bool {
 // holdsPlace leaves out a stable workload's temporary replicas, and an interchangeable one that a drain replaces.
 func (t *trial) holdsPlace(r *replica) bool {
 	stays := r.level.stable && r.needed() || !r.level.stable && !t.leaving(r) && !r.has(v1alpha1.AnnotationDetached)
-	return r.live && stays && slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && t.marksTrial(pod) })
+	// An abandoned revision may have one role as the spec does.
+	abandoned := r.roles != nil && !t.byRole && slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool {
+		return pod.DeletionTimestamp == nil && pod.Labels[versionLabel] != t.spec.role(pod.Labels[v1alpha1.LabelRole]).version() && !t.isOf(t.good, pod)
+	})
+	return r.live && stays && !abandoned && slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && t.marksTrial(pod) })
 }
 
 // witnessGain judges the write by which the operator starts a pod, or updates one in place.
@@ -392,7 +396,9 @@ func (t *trial) nothingToCompare() bool {
 	top := t.census()
 	_, surge := top.budget(top.wanted)
 	return top.wanted+surge == 1 && !t.surgeFirst || !slices.ContainsFunc(top.replicas, func(r *replica) bool {
-		return r.serving && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
+		good := t.revisions[t.good]
+		added := slices.ContainsFunc(r.roles, func(l *level) bool { return !good.role(l.role.name).present }) // by role, all groups gain it at once
+		return r.serving && !added && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
 	})
 }
 

@@ -225,7 +225,8 @@ func (t *trial) witnessRevision(l *level, pod *corev1.Pod) {
 		t.witnessShare(l, pod)
 	case rank < 0 || l.group != nil && !l.group.needed():
 	case p != nil && p.scaledAway && t.refusedTemplate(unit) && !t.paused: // at zero replicas, nothing tries the template
-	case p != nil && t.stepping() && p.version != l.role.version() && l.partition == "" && t.isOf(t.good, pod): // an abandoned revision loses the place
+	case p != nil && t.stepping() && (p.version != l.role.version() || t.byRole && t.versionBefore != t.versionOf(t.good)) && l.partition == "" && t.isOf(t.good, pod):
+		// an abandoned revision loses the place
 	case p != nil && p.version != version && t.keeps(l, ordinal, p) && (!p.scaledAway || version == l.role.version() && t.partitioned(unit)):
 		t.fail("revision", "%s ran %s and returns on %s", replicaNameOf(pod), p.version, version)
 	}

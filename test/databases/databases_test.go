@@ -6,6 +6,8 @@ import (
 	"log"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"changeover.dev/changeover/test/cluster"
 	"changeover.dev/changeover/test/witness"
 )
@@ -86,9 +88,11 @@ func TestReportShowsElectionsStopsAndLostWrites(t *testing.T) {
 	s, ctx := start(t, Etcd, Etcd.Plain()), t.Context()
 	outcome, err := s.Measure(ctx, func(leader string) error {
 		must(t, call(ctx, etcdURL(s.address(leader), "kv/deleterange"), everyKey, nil))
-		_, err := s.Kubectl(ctx, "delete", "pod", leader)
+		gone, err := s.Kubectl(ctx, "get", "pod", leader, "-o", "jsonpath={.metadata.uid}")
 		must(t, err)
-		return s.settle(ctx)
+		_, err = s.Kubectl(ctx, "delete", "pod", leader, "--wait=false") // kubectl may wait for the one that follows
+		must(t, err)
+		return s.settle(ctx, func(pod *corev1.Pod) bool { return string(pod.UID) != gone })
 	})
 	must(t, err)
 	if outcome.Elections < 1 || outcome.FewestServing != 4 || outcome.Lost < 1 || outcome.Lost > outcome.Acknowledged {
