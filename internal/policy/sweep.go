@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -62,7 +64,9 @@ func (s Sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 			err = errors.Join(err, undo.Object(ctx, s.Client, workload))
 		}
 	}
-	if err = errors.Join(err, unanchored); err != nil || lens.Wake.IsZero() {
+	if err = errors.Join(err, unanchored); apierrors.IsConflict(err) {
+		return reconcile.Result{RequeueAfter: time.Second}, nil // the cache is behind, which is no fault to log
+	} else if err != nil || lens.Wake.IsZero() {
 		return reconcile.Result{}, err
 	}
 	return reconcile.Result{RequeueAfter: lens.Wake.Sub(lens.Now)}, nil

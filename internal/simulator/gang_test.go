@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -169,7 +170,8 @@ func (t *trial) witnessGang(c Change) {
 			t.fail("gangs", "%s is made in no gang", object.Name)
 		case name == "":
 		case c.After == nil && !slices.ContainsFunc(All[*corev1.Pod](t.Server), func(p *corev1.Pod) bool { return gangOf(p) == name }):
-			if object.Spec.NodeName != "" && !t.blind() {
+			// A name holds the time, which only here can stand still for a pod's whole life.
+			if object.Spec.NodeName != "" && !t.blind() && t.now.Sub(object.CreationTimestamp.Time) >= time.Second {
 				t.disbanded = append(t.disbanded, name)
 			}
 		case c.Before != nil:

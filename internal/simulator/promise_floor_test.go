@@ -45,7 +45,7 @@ func (t *trial) floorFor(r *replica, forDrain bool) int {
 func (t *trial) witnessBudget(r *replica, forDrain bool) {
 	floor := t.floorFor(r, forDrain)
 	if r.level.group != nil && (slices.Contains(r.level.listed, r.ordinal) || t.unlisted && !r.needed()) {
-		t.lastRetirement = t.now
+		t.lastRetirement, t.lastLoss = t.now, t.now
 	}
 	switch {
 	case r.roles != nil && t.lastRetirement.Equal(t.now):

@@ -64,7 +64,7 @@ func (t *trial) witnessUpdate(r *replica) {
 	}
 }
 
-// partitioned reports whether a partition is in force. It is not on the way back to the last revision that all replicas ran.
+// partitioned reports whether a partition is in force. It is not in a rollback, or on the way back to the last revision that all replicas ran.
 func (t *trial) partitioned(l *level) bool {
-	return !t.history(l).current[t.wantedVersion(l)] && !t.forgetful
+	return !t.history(l).current[t.wantedVersion(l)] && !t.forgetful && t.settings.version() == t.spec.version()
 }
