@@ -54,6 +54,9 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 	s.Rollout.Missing = slices.DeleteFunc(s.Revisions(), func(name string) bool { return o.library.holds(p, name) || name == update })
 	p.groupRevisions = o.groupRevisions(g, p, s)
 	w.GroupRevisions, planned.Changed = p.groupRevisions, o.byRole && !planned.Retired && !o.makes(o.Snapshot.Memory.Current, p, update)
+	if current := o.library.group(o.Snapshot.Memory.Current); current != nil {
+		planned.Added = planned.Changed && current.Role(p.role) == nil
+	}
 	for i := range s.Replicas {
 		s.Replicas[i].Terminating = s.Replicas[i].Terminating || g.replica.Terminating
 	}
@@ -110,6 +113,17 @@ func (o *observation) recall(g *group, p *part, s *plan.Snapshot, whole bool) {
 
 // currentOf returns the revision that a pause or a partition keeps a new group's role on: the last that it ran in every group.
 func (o *observation) currentOf(p *part) string {
+	hashIn := func(name string) string {
+		if group := o.library.group(name); group != nil && p.fits(group.Role(p.role)) {
+			return o.library.hash(group.Role(p.role))
+		}
+		return ""
+	}
+	m := &o.Snapshot.Memory
+	current := hashIn(m.Current)
+	if current != "" && !m.Unproven && m.Trial != nil && !m.Trial.Full && m.Trial.Passed < len(o.Snapshot.Canary.Steps) {
+		return p.Name + current // a step may have reached every group that there was, and has proved nothing yet
+	}
 	var hashes []string
 	for sibling := range o.partsOf(p.role) {
 		if name := sibling.Status.CurrentRevision; name != "" && sibling.fits(p.ownRole()) && o.library.holds(sibling, name) {
@@ -120,13 +134,7 @@ func (o *observation) currentOf(p *part) string {
 		return p.Name + common
 	}
 	// With no record of it, that is the set's own, and otherwise any but the one that the groups are being updated to.
-	hashIn := func(name string) string {
-		if group := o.library.group(name); group != nil && p.fits(group.Role(p.role)) {
-			return o.library.hash(group.Role(p.role))
-		}
-		return ""
-	}
-	if current := hashIn(o.Snapshot.Memory.Current); slices.Contains(hashes, current) || len(hashes) == 0 && current != "" && !o.Snapshot.Memory.Unproven {
+	if slices.Contains(hashes, current) || len(hashes) == 0 && current != "" && !m.Unproven {
 		return p.Name + current
 	} else if len(hashes) == 0 {
 		return ""

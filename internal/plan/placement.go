@@ -73,8 +73,7 @@ func (a *admission) yieldPlaces() {
 		if i < MostWaiters {
 			a.out.Waiters = append(a.out.Waiters, claims[r])
 		}
-		// A group that has a Ready replica of every role serves, and gives nothing back.
-		if !r.Placed || len(a.parts) > 0 && !r.roleDown || len(m.Partial) >= maxFailing {
+		if !r.Placed || a.servesAsGroup(r) || len(m.Partial) >= maxFailing {
 			continue
 		}
 		m.Partial = with(m.Partial, r.ID, cmp.Or(a.Memory.Partial[r.ID], a.now))
@@ -87,6 +86,12 @@ func (a *admission) yieldPlaces() {
 		a.reached(a.now.Add(timeout))
 	}
 	a.followYield()
+}
+
+// servesAsGroup reports whether a group has a Ready replica of every role, or of all that it had before one was added. It then gives nothing back.
+func (a *admission) servesAsGroup(r *replica) bool {
+	down := func(role *situation) bool { return !role.role.Added && role.Wanted > 0 && !role.has((*replica).up) }
+	return len(a.parts) > 0 && (!r.roleDown || r.up() && !slices.ContainsFunc(a.parts[r.Ordinal], down))
 }
 
 func (a *admission) giveBack(r *replica, claim Waiter, pause time.Duration) {

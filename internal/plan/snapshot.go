@@ -102,8 +102,8 @@ type Role struct {
 	NextCount *int
 	// Retired says that it has left the spec, Unstarted that its group has yet to complete it, and Starved that a quota refuses its pods.
 	Retired, Unstarted, Starved bool
-	// Changed says that, under ByRole, its templates differ between the current and the wanted revision.
-	Changed bool
+	// Changed says that, under ByRole, its templates differ between the current and the wanted revision, and Added that only the latter has it.
+	Changed, Added bool
 }
 
 // Replica is what is replaced as a whole: a pod, an entry pod with its workers, or a group.

@@ -318,6 +318,9 @@ func (t *trial) witnessGain(top *level, pod *corev1.Pod) {
 	if !t.onTrial() || !t.marksTrial(pod) || t.blind() || t.forgetful || t.kind == "Deployment" && t.paused && count(top.replicas, func(r *replica) bool { return r.live && len(r.pods[0].Spec.SchedulingGates) == 0 }) < top.wanted {
 		return
 	}
+	if t.kind == "StatefulSet" && !t.lastLoss.Before(epoch) {
+		return // a lost pod has returned on the newest revision, beside the update in place that had begun
+	}
 	r, ordinal := top.leafOf(pod), ordinalOf(pod)
 	if l := top.levelOf(pod); l != nil && l.group != nil {
 		r, ordinal = l.group, l.group.ordinal
