@@ -38,6 +38,9 @@ type layout struct {
 	// skewed counts those that wait for another role.
 	skewed int
 
+	// rejoined says that a replica has passed its afterReady hooks since the first stage.
+	rejoined bool
+
 	stage stage
 	// open holds the stable ordinals that the step lets run the wanted revision, and is nil where all may.
 	open map[int]bool
@@ -103,7 +106,9 @@ func (l *layout) followTarget() {
 	if m.Update == l.Update {
 		return
 	}
-	if m.Unproven {
+	if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return m.Unproven && r.available() && r.Revision != "" }); i >= 0 {
+		m.Current, m.Unproven = l.replicas[i].Revision, false // an earlier one has come to work after all
+	} else if m.Unproven {
 		m.Current = l.Update // a revision that never worked is nothing to keep, or to go back to
 	} else if l.Update != m.Current && l.allButRolledOut() {
 		m.Current = m.Update

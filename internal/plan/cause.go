@@ -138,7 +138,3 @@ func (l *layout) temporariesForRollout() int {
 	}
 	return min(needed, l.budget.MaxSurge)
 }
-
-func (l *layout) temporariesForDrains() int {
-	return countOf(l.drains, func(d *drain) bool { return d.surging && d.slot != nil })
-}

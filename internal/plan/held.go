@@ -75,7 +75,7 @@ func (l *layout) park() {
 		}
 	}
 	for _, r := range l.marked {
-		if parked[r] && l.Owner.Paused && all.running < l.budget.Wanted {
+		if parked[r] && l.Owner.Paused && all.running+l.detached() < l.budget.Wanted {
 			parked[r], all.running = false, all.running+1 // no ReplicaSet can be resized, so a lost pod returns as it was
 		} else if parked[r] {
 			l.holdingOf(r.Revision).parked++

@@ -74,7 +74,8 @@ func (l *layout) spare() int {
 	vacant := l.vacancies()
 	forDrains := countOf(l.drains, func(d *drain) bool { return d.from != nil && l.replacementOf(d) != nil })
 	if l.Stable {
-		forDrains = min(l.temporariesForDrains(), l.count(func(r *replica) bool { return r.live() && r.temporary }))
+		vacant = countOf(l.slots, func(s slot) bool { return !s.occupant.live() })
+		forDrains = l.count(func(r *replica) bool { return r.live() && r.temporary && r.standby })
 	}
 	places := l.count(func(r *replica) bool { return r.live() && (l.Stable || !r.listed) }) + vacant - forDrains
 	spare := places - max(l.budget.Wanted, l.Memory.Size)

@@ -50,7 +50,7 @@ func (l *layout) followStops() {
 		if !stop.After || len(l.Application.AfterReady) > 0 && (!back || !l.passHooks(r, l.Application.AfterReady)) {
 			return false
 		}
-		r.stop = nil
+		r.stop, l.rejoined = nil, true
 		return true
 	})
 }

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // interchangeableSlots returns the pinned slots. Each keeps its rank when its replica is replaced under a new ordinal:
 // of 4, 5, 6 and 7 with partition 2, 8 is protected once 4 is lost, and 6 is not.
@@ -13,9 +16,15 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		}
 	}
 	counts := func(r *replica) bool { return r.welcome() && !standsBy[r] }
+	// Under a hold all places are known, so a replica beyond them is surplus, as the replacement for a drain that was called off is.
+	places := math.MaxInt
+	if p.onHold && !p.begins {
+		places = max(l.budget.Wanted, l.Memory.Size) + *l.Memory.Spare - l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered }) +
+			countOf(l.drains, func(d *drain) bool { return !d.from.welcome() })
+	}
 	for _, current := range []bool{true, false} {
 		for _, r := range l.replicas {
-			if !r.updated && counts(r) && current == (r.Revision == l.memory.Current) && !r.remembered {
+			if !r.updated && counts(r) && current == (r.Revision == l.memory.Current) && !r.remembered && len(slots) < places {
 				if pin := l.pinFor(r, p, p.partition > 0); pin != "" {
 					slots = append(slots, slot{ordinal: r.Ordinal, pin: pin, occupant: r})
 				}

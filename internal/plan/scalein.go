@@ -30,7 +30,8 @@ func (l *layout) byWorth(a, b *replica) int {
 		trueFirst(a.Ready, b.Ready),
 		trueFirst(a.available(), b.available()),
 		trueFirst(a.drain == nil, b.drain == nil),
-		trueFirst(a.updated != onHold, b.updated != onHold), // a scale-in must not finish a rollout that is on hold
+		trueFirst(!onHold || a.updated || a.slot != nil, !onHold || b.updated || b.slot != nil), // an old one with no slot holds no place
+		trueFirst(a.updated != onHold, b.updated != onHold),                                     // a scale-in must not finish a rollout that is on hold
 		trueFirst(len(a.Spread) > 0, len(b.Spread) > 0),
 		b.DeletionCost-a.DeletionCost,
 		trueFirst(!a.Cordoned, !b.Cordoned))

@@ -65,6 +65,10 @@ func groupGuard(a *admission, c change) *Wait {
 	if c.cause == forDrain {
 		reason = DrainGrant
 	}
+	// The group may have turned whole with that, and only a whole one can then make up for it. The next plan will know.
+	if !a.group.Ready && set.available < floor && slices.ContainsFunc(set.roles[a.group.Ordinal], func(role *layout) bool { return role.rejoined }) {
+		return a.refuse(c, reason, "%s%s goes once %s has been counted anew", set.culprit(), c.Name, a.group.Name)
+	}
 	inTurn := c.cause != forDrain && a.group.Ready && set.hasTurn(a.group.Ordinal)
 	if left := set.leftWithout(change{replica: a.group, cause: c.cause}); left >= floor || inTurn && left+set.count(set.queuedForMend) >= floor {
 		return nil

@@ -401,7 +401,7 @@ func (t *trial) nothingToCompare() bool {
 	return top.wanted+surge == 1 && !t.surgeFirst || !slices.ContainsFunc(top.replicas, func(r *replica) bool {
 		good := t.revisions[t.good]
 		added := slices.ContainsFunc(r.roles, func(l *level) bool { return !good.role(l.role.name).present }) // by role, all groups gain it at once
-		return r.serving && !added && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
+		return r.serving && !r.updated && !added && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool { return !t.isOf(t.good, pod) })
 	})
 }
 

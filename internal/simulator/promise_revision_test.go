@@ -168,6 +168,12 @@ func (t *trial) noteOvertaken(before *settings, was *level) {
 			if strings.HasPrefix(name, l.name) && (moved && (rolling || p.version != l.role.version()) || !moved && trusted) {
 				p.lostSound = false
 			}
+			// No replica is left to show that the overtaken version works.
+			shows := func(r *replica) bool { return r.version == p.version && (r.available || r.name == name && r.live) }
+			if strings.HasPrefix(name, l.name+"-") && unit == l && p.version == l.role.version() && !current[p.version] && !slices.ContainsFunc(l.replicas, shows) &&
+				before.version() != t.settings.version() {
+				delete(t.places, name)
+			}
 		}
 	}
 }
