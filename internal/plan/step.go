@@ -74,7 +74,7 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 		return
 	}
 	remembered := setOf(t.Opened)
-	var ranks [5][]int
+	var ranks [6][]int
 	for rank, ordinal := range slices.Backward(ordinals) {
 		switch r := l.at(ordinal); {
 		case r.live() && r.updated && (remembered[ordinal] || !l.onlyEmptied(ordinal)), !r.live() && !l.creates(), // a StatefulSet makes the next pod on its newest revision
@@ -83,12 +83,14 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 		case rank < partition:
 		case (l.abandoned(r) || r.live() && r.CrashLooping) && l.broken(r): // it may hold the budget that any other would need
 			ranks[1] = append(ranks[1], ordinal)
-		case remembered[ordinal]:
+		case l.abandoned(r) && remembered[ordinal]:
 			ranks[2] = append(ranks[2], ordinal)
-		case l.abandoned(r):
+		case l.abandoned(r): // the one that was picked may be the last that the step must keep
 			ranks[3] = append(ranks[3], ordinal)
-		default:
+		case remembered[ordinal]:
 			ranks[4] = append(ranks[4], ordinal)
+		default:
+			ranks[5] = append(ranks[4], ordinal)
 		}
 	}
 	t.Opened = slices.Concat(ranks[:]...)

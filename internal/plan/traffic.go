@@ -103,10 +103,13 @@ func (l *layout) sides() (sides []string) {
 	if !l.splits(l.budget.Ceiling()) {
 		return nil
 	}
+	// Of two abandoned revisions, the one that is to lose a replica comes last, or it might keep the weight that forbids that.
+	shrinks := map[string]bool{}
 	for _, r := range l.replicas {
 		if r.live() && r.side() != "" && !slices.Contains(sides, r.side()) {
 			sides = append(sides, r.side())
 		}
+		shrinks[r.side()] = shrinks[r.side()] || r.cause == forUpdate || l.Control == ByRole && !l.closed(r.Ordinal)
 	}
 	if l.memory.Trial == nil || l.RollsBack() {
 		if l.Traffic.Weights == nil || !l.has(func(r *replica) bool { return r.live() && !r.updated }) {
@@ -115,7 +118,8 @@ func (l *layout) sides() (sides []string) {
 	}
 	sides = append(sides, l.memory.Current, l.Update)
 	slices.SortFunc(sides, func(a, b string) int {
-		return cmp.Or(trueFirst(a == l.memory.Current, b == l.memory.Current), trueFirst(a != l.Update, b != l.Update), cmp.Compare(a, b))
+		return cmp.Or(trueFirst(a == l.memory.Current, b == l.memory.Current), trueFirst(a != l.Update, b != l.Update),
+			trueFirst(!shrinks[a], !shrinks[b]), cmp.Compare(a, b))
 	})
 	return slices.Compact(sides)
 }

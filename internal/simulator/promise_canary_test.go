@@ -32,6 +32,8 @@ type trialNotes struct {
 	aborted, retried map[string]bool
 	// peak is the most places that the spec's version has had in this attempt, and found how many it had as that began.
 	peak, found int
+	// strays is how many of those were groups in which an abandoned revision had left only some of its roles.
+	strays int
 	// opened is how many the rollout had given it, or made room for, when it failed.
 	opened int
 	// halting says that the last pass was under the hold of a failure.
@@ -96,6 +98,7 @@ func (t *trial) noteSpec(objects []client.Object) {
 	}
 	if t.spec, t.counted = t.settings, nil; another {
 		t.found = count(t.census().replicas, t.holdsPlace)
+		t.strays = count(t.census().replicas, func(r *replica) bool { return t.byRole && t.holdsPlace(r) && !r.updated })
 		t.peak = t.found + count(t.census().replicas, func(r *replica) bool { // a place whose pod is stopping returns on what it ran
 			return r.level.stable && r.needed() && !t.holdsPlace(r) && slices.ContainsFunc(r.pods, t.marksTrial)
 		})
@@ -329,7 +332,7 @@ func (t *trial) witnessGain(top *level, pod *corev1.Pod) {
 		return
 	}
 	places, most := 1+count(top.replicas, t.holdsPlace), max(t.peak, t.given(top.wanted), t.given(top.most))
-	if t.stepping() && places > most {
+	if t.stepping() && places > most+t.strays {
 		t.fail("share", "%s gives %s %d places, and step %d gives it %d", pod.Name, t.spec.version(), places, t.passed+1, most)
 	}
 	if t.failed() && places > max(t.peak, t.opened) {
