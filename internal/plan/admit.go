@@ -36,6 +36,8 @@ type admission struct {
 	handOff *change
 	// favoured is the starved replica that gets the next free quota.
 	favoured *replica
+	// overweight is the first side whose weight keeps a replica that is to go.
+	overweight string
 	// explained holds the reasons that have been given for an update's or a scale-in's wait.
 	explained map[Reason]*Wait
 	findings
@@ -79,6 +81,7 @@ func admit(layouts []*layout) []*admission {
 	for _, a := range levels {
 		if !a.suspended() {
 			a.admitRollout()
+			a.shed()
 			a.shareQuota()
 			a.yieldPlaces()
 		}

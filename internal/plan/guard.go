@@ -40,12 +40,12 @@ var guards = []struct {
 	{groupGuard, begin | stop},
 	{pairGuard, begin},
 	{stepGuard, begin},
-	{trafficGuard, begin | stop},
 	{intervalGuard, begin},
 	{memoryGuard, begin},
 	{pdbGuard, begin},
 	{domainGuard, begin | stop},
 	{leaderGuard, begin | stop},
+	{trafficGuard, begin | stop},
 	{checkGuard, begin},
 	{handOffGuard, begin | stop},
 }

@@ -37,6 +37,8 @@ type Memory struct {
 	// Shares holds the highest weight that a gateway may still be giving each revision, and Routed is since when it has accepted the latest.
 	Shares map[string]int `json:"shares,omitempty"`
 	Routed time.Time      `json:"routed,omitzero"`
+	// Shedding is the revision whose weight is to spare one replica, which nothing else would let go.
+	Shedding string `json:"shedding,omitempty"`
 	// Spare is the surge that was in flight when updates were put on hold. It is nil while they are not.
 	Spare *int `json:"spare,omitempty"`
 	// LastRemoval is kept only under a step interval.

@@ -90,7 +90,7 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 		case remembered[ordinal]:
 			ranks[4] = append(ranks[4], ordinal)
 		default:
-			ranks[5] = append(ranks[4], ordinal)
+			ranks[5] = append(ranks[5], ordinal)
 		}
 	}
 	t.Opened = slices.Concat(ranks[:]...)

@@ -138,6 +138,9 @@ func (l *layout) weights(sides []string) (weights map[string]int) {
 			}
 		}
 	}
+	if serving[l.Memory.Shedding] > 0 {
+		serving[l.Memory.Shedding]--
+	}
 	total := 0
 	for _, side := range sides {
 		reachable := slices.Contains(t.Reachable, side)
@@ -189,6 +192,22 @@ func trafficGuard(a *admission, c change) *Wait {
 	}
 	refusal := a.refuse(c, TrafficPending, "%s goes once traffic has left it: revision %s may still get %d%%, and its other %d replicas can carry %d%%",
 		c.Name, c.side(), share, left, a.capacity(left))
-	refusal.Skip = SkipTraffic
+	if refusal.Skip = SkipTraffic; c.cause != forDrain {
+		a.overweight = cmp.Or(a.overweight, c.side())
+	}
 	return refusal
+}
+
+// shed ends a standstill in which only the weights keep a replica, and nothing is on its way that would change them.
+// With 3 old, 1 new and 1 abandoned replica and a floor of 4, the old ones get 75%, and none could go until the abandoned one takes 25%.
+func (a *admission) shed() {
+	m, underWay := a.memory, func(r *replica) bool { return !r.available() || r.taken || a.hasTurn(r.Ordinal) }
+	if m.Shedding = ""; m.Shares == nil || len(a.admitted) > 0 || len(m.Turns) > 0 || a.has(underWay) {
+		return
+	}
+	if a.has(func(r *replica) bool { return r.cause != noCause && r.side() == a.Memory.Shedding }) {
+		m.Shedding = a.Memory.Shedding
+	} else if a.routed && a.tally.Footprint >= a.budget.Ceiling() {
+		m.Shedding = a.overweight
+	}
 }

@@ -240,8 +240,6 @@ func (t *trial) conclude() {
 			t.order(command{verb: "promote"})
 		case engine.WaitsFor(status, plan.StepHeld) && t.partitionKeepsAbandoned():
 			t.order(command{verb: "promote"})
-		case engine.WaitsFor(status, plan.TrafficPending) && t.partitionKeepsAbandoned():
-			t.obey(command{"skip", []string{"traffic", "for=5m"}})
 		default:
 			t.witnessTrialAtRest()
 			return

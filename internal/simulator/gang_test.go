@@ -170,6 +170,7 @@ func (t *trial) witnessGang(c Change) {
 			t.fail("gangs", "%s is made in no gang", object.Name)
 		case name == "":
 		case c.After == nil && !slices.ContainsFunc(All[*corev1.Pod](t.Server), func(p *corev1.Pod) bool { return gangOf(p) == name }):
+			delete(t.admitted, name)
 			// A name holds the time, which only here can stand still for a pod's whole life.
 			if object.Spec.NodeName != "" && !t.blind() && t.now.Sub(object.CreationTimestamp.Time) >= time.Second {
 				t.disbanded = append(t.disbanded, name)

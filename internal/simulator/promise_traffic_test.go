@@ -7,8 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"changeover.dev/changeover/api/v1alpha1"
 )
 
 // trafficNotes hold when the pods that serve last changed by no doing of the operator's, which weights can only follow.
@@ -33,7 +31,7 @@ func (t *trial) witnessTraffic(top *level) {
 		return
 	}
 	// Weights that are behind cannot catch up while the operator or the gateway is away.
-	if behind := t.now.Sub(t.lastLoss) <= reweighing; t.blind() && t.lagging() || !t.Up() || t.shaken() || t.forgetful || t.skipped(v1alpha1.SkipTraffic) || behind && t.troubled("gateway") {
+	if behind := t.now.Sub(t.lastLoss) <= reweighing; t.blind() && t.lagging() || !t.Up() || t.shaken() || t.forgetful || behind && t.troubled("gateway") {
 		t.lastLoss = t.now
 	}
 	// No gateway confirms that it has dropped a deleted route, so one that stalls for longer than the delay still sends to the split's Services.
@@ -68,7 +66,7 @@ func (t *trial) witnessTraffic(top *level) {
 
 // longAvailable reports whether a replica has been available for long enough to have been given its weight.
 func (t *trial) longAvailable(r *replica) bool {
-	return r.available && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool {
+	return r.available && !t.leaving(r) && !slices.ContainsFunc(r.pods, func(pod *corev1.Pod) bool {
 		return t.now.Sub(readySince(pod).Time) <= t.minReady+reweighing+2*time.Second
 	})
 }
