@@ -86,10 +86,10 @@ func (w *work) remove(r *replica) {
 	}
 }
 
-// complete adds missing parts to replicas that stay. They are in the footprint already.
+// complete adds missing parts to replicas that stay. They are in the footprint already, unless all the pods that they have are finished.
 func (w *work) complete() {
 	for _, r := range w.marked {
-		if r.Incomplete && r.live() && !r.Failed && r.health != failed && !r.taken && r.cause != forScaleIn {
+		if r.Incomplete && r.live() && !r.Failed && r.health != failed && !r.taken && r.cause != forScaleIn && (r.holds || w.claim(r.Name, w.tally.Surges > 0)) {
 			w.step(Complete, r)
 		}
 	}

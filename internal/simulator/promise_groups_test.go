@@ -141,7 +141,7 @@ func (t *trial) witnessGrownShape(l *level, pod *corev1.Pod) {
 }
 
 func (t *trial) witnessShrunkShape(r *replica) {
-	if slices.Contains(r.level.listed, r.ordinal) { // The user has asked for it by name.
+	if slices.Contains(r.level.listed, r.ordinal) || t.unlisted && !r.needed() { // The user has asked for it by name.
 		return
 	}
 	if kept, noted := t.keptShape(r.level, r.version); noted && !t.byRole && r.others(func(other *replica) bool { return other.live }) < kept {
