@@ -99,16 +99,19 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 	l.open = with(setOf(t.Opened), unnamed, true)
 }
 
+// rolls is false of an added role, which starts in all groups at once.
+func (r *Role) rolls() bool { return r.Changed && !r.Added }
+
 // partlyUpdated reports whether a group has a replica that only the wanted revision makes.
 func (l *layout) partlyUpdated(group int) bool {
 	return slices.ContainsFunc(l.parts[group], func(role *situation) bool {
-		return role.role.Changed && role.has(func(r *replica) bool { return r.updated })
+		return role.role.rolls() && role.has(func(r *replica) bool { return r.updated })
 	})
 }
 
 // onlyEmptied reports whether a group passes for updated because a changed role has lost its old replicas, and has no new one.
 func (l *layout) onlyEmptied(group int) bool {
-	return !l.partlyUpdated(group) && slices.ContainsFunc(l.parts[group], func(role *situation) bool { return role.role.Changed && role.Wanted > 0 })
+	return !l.partlyUpdated(group) && slices.ContainsFunc(l.parts[group], func(role *situation) bool { return role.role.rolls() && role.Wanted > 0 })
 }
 
 // abandoned reports whether an outdated replica, which may be nil, is left over from an earlier trial.

@@ -52,7 +52,7 @@ func (o *observation) sideChores(revisions []string) (chores []engine.Chore) {
 			} else {
 				side := live.DeepCopy()
 				o.shape(side, models[service], service, revision)
-				chores = append(chores, update("Service", live, side)...)
+				chores = append(chores, o.update("Service", live, side)...)
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (o *observation) copyChores(weights map[string]int) []engine.Chore {
 		return nil
 	}
 	if o.copy != nil {
-		return update(RouteKind.Kind, o.copy.Unstructured, o.render(o.copy.DeepCopy(), b, weights))
+		return o.update(RouteKind.Kind, o.copy.Unstructured, o.render(o.copy.DeepCopy(), b, weights))
 	}
 	made := &unstructured.Unstructured{}
 	made.SetGroupVersionKind(RouteKind)
@@ -152,12 +152,17 @@ func (o *observation) create(kind string, object client.Object) engine.Chore {
 }
 
 // update writes under the version that was read, so that a write that comes late cannot bring back old weights.
-func update(kind string, live, wanted client.Object) []engine.Chore {
+func (o *observation) update(kind string, live, wanted client.Object) []engine.Chore {
 	if alike.Equal(live, wanted) {
 		return nil
 	}
 	doing := "update " + kind + " " + live.GetName()
 	return []engine.Chore{{Name: doing, Do: func(ctx context.Context, w *engine.Writer) error {
+		if metav1.GetControllerOfNoCopy(live) == nil {
+			if err := w.ConfirmOwner(ctx, live.GetNamespace(), o.owner); err != nil {
+				return err
+			}
+		}
 		patch, err := client.MergeFromWithOptions(live, client.MergeFromWithOptimisticLock{}).Data(wanted)
 		if err != nil {
 			return err

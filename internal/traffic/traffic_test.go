@@ -14,11 +14,13 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
+	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/simulator"
@@ -219,6 +221,10 @@ func TestASplitIsFoundWithoutMemoryOrOwner(t *testing.T) {
 		simulator.Edit(s.World, simulator.Kubernetes, side, func(side *corev1.Service) { side.OwnerReferences = nil })
 	}
 	s.owner.UID = "namesake"
+	if _, err := s.do(s.observe().Route(share(10))); !apierrors.IsNotFound(err) || len(s.copy().GetOwnerReferences()) > 0 {
+		t.Errorf("given to an owner that is gone: %v, %v", err, s.copy().GetOwnerReferences())
+	}
+	s.Load(&v1alpha1.PodSet{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "web", UID: "namesake"}})
 	s.settle(share(10))
 	if s.copy().GetOwnerReferences()[0].UID != "namesake" || s.sides()[0].OwnerReferences[0].UID != "namesake" {
 		t.Errorf("not adopted: %v, %v", s.copy(), s.sides())
