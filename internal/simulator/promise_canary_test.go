@@ -279,6 +279,8 @@ func (t *trial) noteTrial(top *level) {
 			down, t.looped = down || !r.ready, t.looped || slices.ContainsFunc(r.pods, crashLoops) || slices.ContainsFunc(r.pods, finished)
 		}
 	}
+	// The only one that was down may be between two pods.
+	down = down || !t.down.IsZero() && !slices.ContainsFunc(t.pods, func(pod *corev1.Pod) bool { return t.isNew(pod) && t.marksTrial(pod) })
 	since := cmp.Or(t.down, t.now)
 	t.down, t.longestDown = when(down, since), max(t.longestDown, t.now.Sub(since))
 	t.peak = max(t.peak, count(top.replicas, t.holdsPlace))
