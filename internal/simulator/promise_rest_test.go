@@ -70,7 +70,7 @@ func (t *trial) witnessEnd() {
 	if i := slices.IndexFunc(t.pods, func(pod *corev1.Pod) bool { return bad(imageOf(pod)) }); i >= 0 && t.steer && !t.forgetful {
 		t.fail("unproven", "%s stays on %s, which never had an available replica; the waits are %v", t.pods[i].Name, imageOf(t.pods[i]), status.Waiting)
 		return
-	} else if i >= 0 && t.forgetful && t.mainLimits().partition != "" {
+	} else if i >= 0 && t.forgetful && slices.ContainsFunc(top.withRoles(), func(l *level) bool { return l.partition != "" }) {
 		return // without its memory the operator cannot tell a bad revision from one whose pods a restore has just made, and obeys the partition
 	}
 	if !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) || status.ObservedGeneration != object.GetGeneration() {

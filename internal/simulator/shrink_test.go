@@ -16,6 +16,9 @@ func explain(script []string, err error) string {
 		if last(shorter, "image=") != last(script, "image=") || bad(last(shorter, "decode=")) {
 			return false // a script that ends on a bad image is stuck for good reason
 		}
+		if last(shorter, "frozen") != last(script, "frozen") {
+			return false // and so is one that ends in a freeze
+		}
 		run := playOnce(shorter)
 		other := run.err
 		plans += run.passes
@@ -49,7 +52,8 @@ func explain(script []string, err error) string {
 func last(script []string, setting string) string {
 	text := strings.Join(script, " ")
 	if i := strings.LastIndex(text, " "+setting); i >= 0 {
-		return strings.Fields(text[i+1+len(setting):])[0]
+		value, _, _ := strings.Cut(text[i+1+len(setting):], " ")
+		return value
 	}
 	return ""
 }
