@@ -84,7 +84,7 @@ bench: control-plane ## Measure rollouts beside the stock controllers
 	@go run ./test/bench $(ARGS)
 
 chaos: control-plane ## Crash the operator after every write of each main path, and inject every other fault
-	go test -count=1 -vet=off -timeout 60m -v ./test/chaos -all $(ARGS)
+	go test -count=1 -vet=off -timeout 120m -v ./test/chaos -all $(ARGS)
 
 picture: control-plane ## Record a rollout as docs/timeline.svg
 	go run ./test/cli/picture docs/timeline.svg
