@@ -108,7 +108,8 @@ func TestTheOwnersCountWinsInMidSurge(t *testing.T) {
 		awaitEvicted()
 		s.awaitAsItBegan(web.spec("replicas: 3"))
 		w.settle(3, isOtherThan(old))
-		w.within(1, 4)
+		// A stand-in that is about to join its ReplicaSet leaves the drain to another, for which the default maxSurge has room.
+		w.within(1, 4+map[string]int{"Deployment": 1}[web.GetKind()])
 		s.awaitReady(holder)
 	})
 }
