@@ -188,3 +188,23 @@ func TestAPodOnATaintedNodeMakesUpForNoOther(t *testing.T) {
 		}
 	}
 }
+
+func TestANodeThatLacksItsPodCostsOneOfTheBudget(t *testing.T) {
+	for seed := range 20 {
+		a := newAgents(t, seed)
+		Edit(a.World, User, a.policy, func(policy *v1alpha1.RolloutPolicy) {
+			policy.Spec.Rollout.Steps, policy.Spec.Rollout.PrePull, policy.Spec.Rollout.TopologyKey, policy.Spec.Hooks = nil, false, "", nil
+			a.policy = policy
+		})
+		lost := a.pods()[0]
+		a.Refuse = func(pod *corev1.Pod) error {
+			return when(pod.Spec.NodeName == lost.Spec.NodeName, errors.ErrUnsupported)
+		}
+		a.Delete(User, lost)
+		a.Run(time.Minute)
+		a.release("v2")
+		if a.Run(5 * time.Minute); a.on("v2") != when(a.budget > 1, a.nodes-1) {
+			a.fail("%d of %d nodes are updated under a budget of %d, and one has no pod", a.on("v2"), a.nodes, a.budget)
+		}
+	}
+}
