@@ -75,7 +75,7 @@ func (l *layout) spare() int {
 	forDrains := countOf(l.drains, func(d *drain) bool { return d.from != nil && l.replacementOf(d) != nil })
 	if l.Stable {
 		vacant = countOf(l.slots, func(s slot) bool { return !s.occupant.live() })
-		forDrains = l.count(func(r *replica) bool { return r.live() && r.temporary && r.standby })
+		forDrains = l.count(func(r *replica) bool { return r.live() && r.standby && !r.updated }) // the surge may stand by for a while
 	}
 	places := l.count(func(r *replica) bool { return r.live() && (l.Stable || !r.listed) }) + vacant - forDrains
 	spare := places - max(l.budget.Wanted, l.Memory.Size)

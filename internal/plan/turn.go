@@ -58,6 +58,10 @@ func (l *layout) queuedForMend(g *replica) bool {
 
 // groupGuard makes a change within a role pay from the budget of groups too.
 func groupGuard(a *admission, c change) *Wait {
+	// Under unit Group a role sees no clearances, so its surplus may be what stands in for a replica that was cleared under unit Role.
+	if g := a.group; g != nil && a.set.Control != ByRole && g.Eviction.Cleared && c.cause == forScaleIn && c.up() {
+		return a.refuse(c, DrainGrant, "%s stays while %s is cleared for eviction", c.Name, g.Name)
+	}
 	if !a.shortensGroup(c) {
 		return nil
 	}
