@@ -68,7 +68,7 @@ podDisruptionBudget:
 resources:
   requests:
     cpu: 50m
-    memory: 64Mi
+    memory: 128Mi
 
 podSecurityContext:
   runAsNonRoot: true

@@ -134,7 +134,9 @@ func (p *pass) coverOne(workload kinds.Object, selecting []Policy) {
 	name := workload.GetNamespace() + "/" + strings.ToLower(workload.Kind.Kind) + "/" + workload.GetName()
 	written := p.written[workload.GetNamespace()]
 	overriding := slices.DeleteFunc(slices.Clone(written), func(policy *v1alpha1.RolloutPolicy) bool { return !p.Targets(policy, workload.Object) })
-	abandoned := len(overriding) > 0 && !slices.ContainsFunc(overriding, func(policy *v1alpha1.RolloutPolicy) bool { return !waitsFor(policy, plan.TargetUnsuitable) })
+	abandoned := len(overriding) > 0 && !slices.ContainsFunc(overriding, func(policy *v1alpha1.RolloutPolicy) bool {
+		return !kinds.WaitsFor(&policy.Status.Status, plan.TargetUnsuitable)
+	})
 	for _, policy := range selecting {
 		if p.findings[policy.Name].selected++; policy.Spec.Schedule != nil && (workload.RollsAlone() || abandoned) {
 			p.findings[policy.Name].unbound.add(name)
@@ -170,11 +172,7 @@ func (p *pass) coverOne(workload kinds.Object, selecting []Policy) {
 
 // InForce reports whether the engine has taken up a policy's spec, and the webhooks that it needs are called.
 func InForce(policy *v1alpha1.RolloutPolicy) bool {
-	return policy.Status.ObservedGeneration >= policy.Generation && !waitsFor(policy, plan.WebhookPending)
-}
-
-func waitsFor(policy *v1alpha1.RolloutPolicy, reason plan.Reason) bool {
-	return slices.ContainsFunc(policy.Status.Waiting, func(note v1alpha1.Note) bool { return note.Reason == string(reason) })
+	return policy.Status.ObservedGeneration >= policy.Generation && !kinds.WaitsFor(&policy.Status.Status, plan.WebhookPending)
 }
 
 // update keeps the annotations, which hold people's commands.

@@ -9,6 +9,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/alike"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/metrics"
 	"changeover.dev/changeover/internal/plan"
 )
@@ -93,17 +94,7 @@ func (p *workloadPlan) groupSteps() bool {
 // firstRefusal is news where a replica has several pods. Only status tells one whose entry was refused
 // from one that has lost it, and its workers may be Ready at once.
 func firstRefusal(before, after *v1alpha1.Status, plans []*workloadPlan) bool {
-	return TellsOfRefusal(after) && !TellsOfRefusal(before) && slices.ContainsFunc(plans, func(p *workloadPlan) bool { return p.Composite })
-}
-
-// WaitsFor reports whether a status gives the reason.
-func WaitsFor(status *v1alpha1.Status, reason plan.Reason) bool {
-	return slices.ContainsFunc(status.Waiting, func(n v1alpha1.Note) bool { return n.Reason == string(reason) })
-}
-
-// TellsOfRefusal reports whether a status says that a pod could not be created.
-func TellsOfRefusal(status *v1alpha1.Status) bool {
-	return slices.ContainsFunc(status.Waiting, func(n v1alpha1.Note) bool { return plan.Reason(n.Reason).Refuses() })
+	return kinds.TellsOfRefusal(after) && !kinds.TellsOfRefusal(before) && slices.ContainsFunc(plans, func(p *workloadPlan) bool { return p.Composite })
 }
 
 // turned reports whether the object is in another state, or in the same for another reason.

@@ -10,6 +10,7 @@ import (
 
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/podset"
@@ -73,7 +74,7 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 	if reached := pods.Reached(p.PodSet); reached != nil && !g.replica.Terminating {
 		planned.Reached = new(int(*reached))
 	}
-	planned.Snapshot, planned.Starved = s, engine.WaitsFor(&p.Status.Status, plan.QuotaExceeded)
+	planned.Snapshot, planned.Starved = s, kinds.WaitsFor(&p.Status.Status, plan.QuotaExceeded)
 	w.Group, w.Role, w.Outdated, w.Object, w.View = g.ordinal, string(p.role), !o.byRole && g.replica.Revision != o.Snapshot.Update, p.PodSet, w.AsView()
 	o.Snapshot.Roles, o.Roles = append(o.Snapshot.Roles, planned), append(o.Roles, w.Workload)
 	return w
@@ -121,7 +122,7 @@ func (o *observation) currentOf(p *part) string {
 	}
 	m := &o.Snapshot.Memory
 	current := hashIn(m.Current)
-	if current != "" && !m.Unproven && m.Trial != nil && !m.Trial.Full && m.Trial.Passed < len(o.Snapshot.Canary.Steps) {
+	if current != "" && !m.Unproven && m.Trial.HasStepsLeft(o.Snapshot.Canary.Steps) {
 		return p.Name + current // a step may have reached every group that there was, and has proved nothing yet
 	}
 	var hashes []string

@@ -106,7 +106,7 @@ func (l *layout) followTarget() {
 	if m.Update == l.Update {
 		return
 	}
-	if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return m.Unproven && r.available() && r.Revision != "" }); i >= 0 {
+	if i := slices.IndexFunc(l.replicas, func(r *replica) bool { return r.available() && r.Revision != "" }); m.Unproven && i >= 0 {
 		m.Current, m.Unproven = l.replicas[i].Revision, false // an earlier one has come to work after all
 	} else if m.Unproven {
 		m.Current = l.Update // a revision that never worked is nothing to keep, or to go back to

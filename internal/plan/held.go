@@ -74,8 +74,9 @@ func (l *layout) park() {
 			parked[r] = r.live() && r.Gated
 		}
 	}
+	places := l.budget.Wanted - l.detached()
 	for _, r := range l.marked {
-		if parked[r] && l.Owner.Paused && all.running+l.detached() < l.budget.Wanted {
+		if parked[r] && l.Owner.Paused && all.running < places {
 			parked[r], all.running = false, all.running+1 // no ReplicaSet can be resized, so a lost pod returns as it was
 		} else if parked[r] {
 			l.holdingOf(r.Revision).parked++

@@ -22,8 +22,7 @@ type stage struct {
 
 // stepping reports whether a step bounds the rollout.
 func (l *layout) stepping() bool {
-	t := l.memory.Trial
-	return t != nil && !l.RollsBack() && !t.Full && t.Passed < len(l.Canary.Steps)
+	return l.memory.Trial.HasStepsLeft(l.Canary.Steps) && !l.RollsBack()
 }
 
 // Reach is how many of size replicas a step asks for. No step takes back what was given before, as 2 and then 10% of 10 would.

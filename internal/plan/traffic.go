@@ -201,7 +201,7 @@ func trafficGuard(a *admission, c change) *Wait {
 // shed ends a standstill in which only the weights keep a replica, and nothing is on its way that would change them.
 // With 3 old, 1 new and 1 abandoned replica and a floor of 4, the old ones get 75%, and none could go until the abandoned one takes 25%.
 func (a *admission) shed() {
-	m, underWay := a.memory, func(r *replica) bool { return !r.available() || r.taken || a.hasTurn(r.Ordinal) }
+	m, underWay := a.memory, func(r *replica) bool { return !r.available() }
 	if m.Shedding = ""; m.Shares == nil || len(a.admitted) > 0 || len(m.Turns) > 0 || a.has(underWay) {
 		return
 	}

@@ -38,6 +38,11 @@ type Failure struct {
 	Message string `json:"message"`
 }
 
+// HasStepsLeft reports whether a trial, which may be nil, has yet to pass one of the steps.
+func (t *Trial) HasStepsLeft(steps []CanaryStep) bool {
+	return t != nil && !t.Full && t.Passed < len(steps)
+}
+
 func (t *Trial) failed() bool { return t != nil && t.Failure.Reason != "" }
 
 // Aim sets the revision to work towards: the spec's, or the current one once that has failed and may be rolled back.
@@ -60,7 +65,7 @@ func (l *layout) onTrial() bool {
 
 // unproved reports whether a trial, which may be nil, keeps its revision from becoming the current one.
 func (l *layout) unproved(t *Trial) bool {
-	return t.failed() || t != nil && !t.Full && t.Passed < len(l.Canary.Steps)
+	return t.failed() || t.HasStepsLeft(l.Canary.Steps)
 }
 
 // followTrial begins and ends the trial, obeys commands, and calls a failure.

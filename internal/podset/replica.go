@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 )
@@ -69,14 +69,14 @@ func (o *Observation) judgeFailure(r *plan.Replica, its []*pods.Pod, grace time.
 	default:
 		r.Crashed = finished || o.Lens.Restarted(r, its, grace)
 		r.Failed = r.Crashed || slices.ContainsFunc(its, (*pods.Pod).Terminating) || r.Incomplete && !o.forming(its)
-		r.Starved = r.Incomplete && !r.Failed && engine.WaitsFor(&o.set.Status.Status, plan.QuotaExceeded)
+		r.Starved = r.Incomplete && !r.Failed && kinds.WaitsFor(&o.set.Status.Status, plan.QuotaExceeded)
 	}
 }
 
 // forming tells a replica whose creation is unfinished from one that has lost a pod. The entry is created last.
 func (o *Observation) forming(its []*pods.Pod) bool {
 	status := &o.set.Status.Status
-	refused := engine.TellsOfRefusal(status) && (its[0].Revision == o.Snapshot.Update || !engine.WaitsFor(status, plan.TemplateRejected))
+	refused := kinds.TellsOfRefusal(status) && (its[0].Revision == o.Snapshot.Update || !kinds.WaitsFor(status, plan.TemplateRejected))
 	return its[0].Worker > 0 && (refused || !slices.ContainsFunc(its, func(p *pods.Pod) bool { return !p.NeverReady }))
 }
 

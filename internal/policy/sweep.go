@@ -13,6 +13,7 @@ import (
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/clusterpolicy"
 	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
 	"changeover.dev/changeover/internal/undo"
@@ -34,12 +35,12 @@ func (s Sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	marked := s.Marked(namespace)
-	unanchored := s.anchor(ctx, marked)
+	failures := s.anchor(ctx, marked)
 	// The cache finds the suspects, and the API server confirms them.
 	marked = slices.DeleteFunc(marked, (*pods.Pod).Stranded)
 	for _, reader := range []client.Reader{s.Cached, s.Direct} {
 		if len(marked)+len(workloads) == 0 {
-			return reconcile.Result{}, unanchored
+			return afterSweep(failures, 0)
 		}
 		policies, err := policiesIn(ctx, reader, namespace)
 		claimed := func(workload client.Object, failure error) bool {
@@ -56,20 +57,26 @@ func (s Sweeper) Reconcile(ctx context.Context, request reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	for _, pod := range marked {
-		err = errors.Join(err, undo.Pod(ctx, s.Client, pod))
+		failures = append(failures, undo.Pod(ctx, s.Client, pod))
 	}
 	lens := &pods.Lens{Now: s.Now()}
 	for _, workload := range workloads {
 		if !undo.StandsIn(workload, s.Pods.OwnedBy(namespace, workload.GetUID()), lens) {
-			err = errors.Join(err, undo.Object(ctx, s.Client, workload))
+			failures = append(failures, undo.Object(ctx, s.Client, workload))
 		}
 	}
-	if err = errors.Join(err, unanchored); apierrors.IsConflict(err) {
-		return reconcile.Result{RequeueAfter: time.Second}, nil // the cache is behind, which is no fault to log
-	} else if err != nil || lens.Wake.IsZero() {
+	return afterSweep(failures, max(0, lens.Wake.Sub(lens.Now)))
+}
+
+// afterSweep says when to sweep again. A conflict only shows that the cache is behind, which is no fault to log.
+func afterSweep(failures []error, wake time.Duration) (reconcile.Result, error) {
+	if slices.ContainsFunc(failures, apierrors.IsConflict) {
+		wake = time.Second
+	}
+	if err := errors.Join(slices.DeleteFunc(failures, apierrors.IsConflict)...); err != nil {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: lens.Wake.Sub(lens.Now)}, nil
+	return reconcile.Result{RequeueAfter: wake}, nil
 }
 
 // awaitsPolicy reports whether a workload is about to pass to another policy. To release a Deployment meanwhile would roll it out in a freeze.
@@ -78,22 +85,22 @@ func (s Sweeper) awaitsPolicy(ctx context.Context, policies []v1alpha1.RolloutPo
 		return false
 	}
 	if next := Claimants(policies, workload); len(next) > 0 {
-		return !engine.WaitsFor(&next[0].Status.Status, plan.TargetUnsuitable)
+		return !kinds.WaitsFor(&next[0].Status.Status, plan.TargetUnsuitable)
 	}
 	selecting, _ := clusterpolicy.Selecting(ctx, s.Cached, workload) // the cache fails only at shutdown
 	return clusterpolicy.PolicyFor(selecting, workload) != nil
 }
 
 // anchor keeps cluster-autoscaler from evicting the pods that a set has left behind. One that adopts them makes them movable again.
-func (s Sweeper) anchor(ctx context.Context, marked []*pods.Pod) (err error) {
+func (s Sweeper) anchor(ctx context.Context, marked []*pods.Pod) (failures []error) {
 	for _, pod := range marked {
 		if !pod.Stranded() {
 			continue
 		} else if err := s.Fence(); err != nil {
-			return err
+			return append(failures, err)
 		}
 		edit := pod.SetMovable(false)
-		err = errors.Join(err, client.IgnoreNotFound(s.Client.Patch(ctx, edit.Stub(), edit.Patch())))
+		failures = append(failures, client.IgnoreNotFound(s.Client.Patch(ctx, edit.Stub(), edit.Patch())))
 	}
-	return err
+	return failures
 }

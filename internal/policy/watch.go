@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 	"changeover.dev/changeover/internal/pods"
@@ -55,5 +54,5 @@ func mayConflict(p, other *v1alpha1.RolloutPolicy) bool {
 	// A workload that loses its own policy falls to a selector's.
 	fallsToIt := a.Selector != nil && generality(other) == 0
 	return overlap && (fallsToIt || other.Status.ObservedGeneration < other.Generation || p.Status.ObservedGeneration < p.Generation ||
-		engine.WaitsFor(&p.Status.Status, plan.TargetConflict))
+		kinds.WaitsFor(&p.Status.Status, plan.TargetConflict))
 }

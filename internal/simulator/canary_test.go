@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -236,9 +236,9 @@ func (t *trial) conclude() {
 		case canary.Failure != nil:
 			t.witnessTrialAtRest()
 			t.order(command{verb: "retry"})
-		case t.state() == "PromotionPending" || (engine.WaitsFor(status, plan.AnalysisNoData) || t.state() == "AnalysisTimedOut") && (t.forgetful || t.nothingToCompare()):
+		case t.state() == "PromotionPending" || (kinds.WaitsFor(status, plan.AnalysisNoData) || t.state() == "AnalysisTimedOut") && (t.forgetful || t.nothingToCompare()):
 			t.order(command{verb: "promote"})
-		case engine.WaitsFor(status, plan.StepHeld) && t.partitionKeepsAbandoned():
+		case kinds.WaitsFor(status, plan.StepHeld) && t.partitionKeepsAbandoned():
 			t.order(command{verb: "promote"})
 		default:
 			t.witnessTrialAtRest()

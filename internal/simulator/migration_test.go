@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"changeover.dev/changeover/api/v1alpha1"
-	"changeover.dev/changeover/internal/engine"
+	"changeover.dev/changeover/internal/kinds"
 	"changeover.dev/changeover/internal/plan"
 )
 
@@ -30,7 +30,7 @@ func TestAMigratingSetMakesNoPodUntilItsStatefulSetIsGone(t *testing.T) {
 	set.Spec.Identity, set.Annotations = v1alpha1.IdentityStable, map[string]string{v1alpha1.AnnotationMigrating: "{}"}
 	apply(set)
 	status := &All[*v1alpha1.PodSet](w.Server)[0].Status
-	if pods := All[*corev1.Pod](w.Server); len(pods) != 2 || !engine.WaitsFor(&status.Status, plan.Migrating) || status.UpdateRevision == "" {
+	if pods := All[*corev1.Pod](w.Server); len(pods) != 2 || !kinds.WaitsFor(&status.Status, plan.Migrating) || status.UpdateRevision == "" {
 		t.Fatalf("there are %d pods, and the status is %+v; want 2 and Migrating", len(pods), status)
 	}
 

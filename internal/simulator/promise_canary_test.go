@@ -191,7 +191,7 @@ func (t *trial) witnessGood(revision string) {
 	if t.judged() && !passed && !t.forgetful && t.largestCount > 0 && h.proven[t.versionOf(t.good)] && t.versionOf(t.good) != t.versionOf(revision) {
 		t.fail("good", "%s becomes the last good revision without having passed its steps", t.versionOf(revision))
 	}
-	if t.good = revision; t.main.replicas == 0 && t.judged() {
+	if t.good = revision; t.main.replicas == 0 && t.judged() && !h.proven[t.versionOf(revision)] {
 		clear(h.proven) // no replica has shown that it works, so it is nothing to keep
 	}
 	clear(t.formerCounts)
@@ -323,7 +323,7 @@ func (t *trial) witnessGain(top *level, pod *corev1.Pod) {
 	if !t.onTrial() || !t.marksTrial(pod) || t.blind() || t.forgetful || t.kind == "Deployment" && t.paused && count(top.replicas, func(r *replica) bool { return r.live && len(r.pods[0].Spec.SchedulingGates) == 0 }) < top.wanted {
 		return
 	}
-	if t.kind == "StatefulSet" && !t.lastLoss.Before(epoch) {
+	if left := t.notes(pod).left; t.kind == "StatefulSet" && !left.IsZero() && !t.lastLoss.Before(left) {
 		return // a lost pod has returned on the newest revision, beside the update in place that had begun
 	}
 	r, ordinal := top.leafOf(pod), ordinalOf(pod)

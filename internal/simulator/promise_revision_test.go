@@ -231,11 +231,18 @@ func (t *trial) witnessRevision(l *level, pod *corev1.Pod) {
 		t.witnessShare(l, pod)
 	case rank < 0 || l.group != nil && !l.group.needed():
 	case p != nil && p.scaledAway && t.refusedTemplate(unit) && !t.paused: // at zero replicas, nothing tries the template
-	case p != nil && t.stepping() && (p.version != l.role.version() || t.byRole && t.versionBefore != t.versionOf(t.good)) && l.partition == "" && t.isOf(t.good, pod):
+	case p != nil && t.stepping() && (p.version != l.role.version() || t.byRole && t.versionBefore != t.versionOf(t.good) && !t.runsWholly(l.group)) && l.partition == "" && t.isOf(t.good, pod):
 		// an abandoned revision loses the place
 	case p != nil && p.version != version && t.keeps(l, ordinal, p) && (!p.scaledAway || version == l.role.version() && t.partitioned(unit)):
 		t.fail("revision", "%s ran %s and returns on %s", replicaNameOf(pod), p.version, version)
 	}
+}
+
+// runsWholly reports whether every role of a group shows the wanted version, so that the group is no leftover of an abandoned one.
+func (t *trial) runsWholly(g *replica) bool {
+	return !slices.ContainsFunc(g.roles, func(l *level) bool {
+		return len(l.replicas) == 0 || slices.ContainsFunc(l.replicas, func(r *replica) bool { return !r.updated })
+	})
 }
 
 // witnessRevisionOfPart demands that a pod joins a replica on that replica's revision.

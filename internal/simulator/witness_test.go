@@ -63,6 +63,8 @@ type podNotes struct {
 	wasReady, wasWhole, wasSurelyWhole bool
 	// asked and lastAsked are when a drain first and last asked for the pod.
 	asked, lastAsked time.Time
+	// left is when it was taken out of its Services for an update in place.
+	left time.Time
 	// evictionAsked says that more than a cordon has.
 	evictionAsked bool
 	// hooked says that beforeStop hooks have been sent, and shed that they have not been undone. passed lists those that have passed.
@@ -215,7 +217,9 @@ func (t *trial) witnessDirections(before, after *v1alpha1.PodSet) {
 func (t *trial) witnessDeed(c Change, deed string, pod *corev1.Pod) {
 	top := t.census()
 	r, ours := top.leafOf(pod), c.By == Operator
-	t.witnessNeighbours(c, deed, r)
+	if t.witnessNeighbours(c, deed, r); deed == "leave" {
+		t.notes(pod).left = t.now
+	}
 	if ours && (deed == "create" || deed == "ungate" || deed == "patch") {
 		t.witnessGain(top, pod)
 	} else if ours && deed == "remove" && t.kind == "StatefulSet" && r != nil {

@@ -46,7 +46,7 @@ var scenarios = []scenario{
 	{"mongodb", "Three real MongoDB servers under a steady writer", database(databases.MongoDB)},
 	{"migrate", "A StatefulSet of 30 pods with claims becomes a PodSet, and a StatefulSet again", migrate},
 	{"gateway", "A healthy canary of 4 pods behind Traefik, with steps of 10% and 50%", gateway},
-	{"large", "One large workload, maxUnavailable 20%, instant start and stop", large},
+	{"large", "One large workload, maxUnavailable 20%, instant start and stop; the median of 5 rollouts", large},
 	{"groups", "Groups of 2 roles and 10 pods, maxUnavailable 20%, instant start and stop", groups},
 	{"neighbours", "A small rollout beside a large one, and beside probes that time out", neighbours},
 	{"unrelated", "Pods that no policy governs, in a namespace that has one", unrelated},

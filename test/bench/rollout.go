@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +33,8 @@ type rollout struct {
 	runtime cluster.Runtime
 	// bare has a bareLoop do the operator's work.
 	bare bool
+	// rounds is how often rollMedian rolls it, 1 by default.
+	rounds int
 
 	site      *site
 	namespace string
@@ -39,11 +43,16 @@ type rollout struct {
 	// begin sets the workload on its way to its version.
 	begin func(context.Context) error
 
-	took     time.Duration
-	seen     witness.Report
-	writes   writes
-	cost     cost
+	outcome
 	forecast *forecast
+}
+
+// outcome is what was seen of one round.
+type outcome struct {
+	took   time.Duration
+	seen   witness.Report
+	writes writes
+	cost   cost
 }
 
 // forecast is what kubectl changeover plan said beforehand.
@@ -161,6 +170,25 @@ func (r *rollout) roll(ctx context.Context) error {
 	r.took = r.seen.LastEvent.Sub(r.seen.Since)
 	r.writes, err = r.site.audit.since(r.namespace, r.seen.Since)
 	return err
+}
+
+// rollMedian keeps the round that took the median time, with the bounds and the memory of the worst.
+func (r *rollout) rollMedian(ctx context.Context) error {
+	var rounds []outcome
+	for range max(r.rounds, 1) {
+		if err := r.roll(ctx); err != nil {
+			return err
+		}
+		rounds = append(rounds, r.outcome)
+	}
+	slices.SortFunc(rounds, func(a, b outcome) int { return cmp.Compare(a.took, b.took) })
+	r.outcome = rounds[len(rounds)/2]
+	for _, round := range rounds {
+		r.seen.FewestAvailable = min(r.seen.FewestAvailable, round.seen.FewestAvailable)
+		r.seen.LargestFootprint = max(r.seen.LargestFootprint, round.seen.LargestFootprint)
+		r.cost.peakRSS = max(r.cost.peakRSS, round.cost.peakRSS)
+	}
+	return nil
 }
 
 // reactions are known only where the operator or the bare loop lets in each of one workload's single pods.

@@ -30,7 +30,7 @@ func (b *bench) alone(ctx context.Context, rollouts []*rollout, before func(*rol
 			if err != nil {
 				return err
 			}
-			return r.roll(ctx)
+			return r.rollMedian(ctx)
 		})
 		if err != nil {
 			return err
@@ -41,10 +41,12 @@ func (b *bench) alone(ctx context.Context, rollouts []*rollout, before func(*rol
 
 func large(ctx context.Context, b *bench) error {
 	set := instant(2000 / b.shrink)
+	set.rounds = 5
 	stock := deployment(set)
+	all := []*rollout{set, bare(set), stock}
 	var status time.Duration
-	err := b.alone(ctx, []*rollout{set, stock}, func(r *rollout) (err error) {
-		if r == stock {
+	err := b.alone(ctx, all, func(r *rollout) (err error) {
+		if r != set {
 			return nil
 		} else if _, status, err = r.site.ask(ctx, r.namespace, "", "status", "podset/app0"); err != nil {
 			return err
@@ -54,9 +56,8 @@ func large(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	table(b, []*rollout{set, stock},
-		label, podCount, took, against("Against the Deployment", stock, timeOf), fewest, largest, perPod, reaction, memory)
-	b.reportCPU([]*rollout{set, stock})
+	table(b, all, label, podCount, took, against("Against the Deployment", stock, timeOf), fewest, largest, perPod, reaction, memory)
+	b.reportCPU(all)
 	b.facts([2]string{"`kubectl changeover status`", seconds(status)}, [2]string{"`kubectl changeover plan`", seconds(set.forecast.took)})
 	return nil
 }
