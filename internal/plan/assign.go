@@ -73,6 +73,7 @@ func (l *layout) lay() {
 	l.followTrial()
 	l.order = l.findOrder()
 	l.holds = l.findHolds()
+	l.memory.Halted = slices.ContainsFunc(l.holds, hold.halts)
 	l.resolveBudget()
 	l.park()
 	l.drains = l.findDrains()

@@ -97,16 +97,27 @@ func (l *layout) keeper(r *replica) bool {
 // trimInterchangeable marks the replicas beyond the wanted count for a scale-in. It does not count a lost place
 // that the rollout will move: with 1 wanted and lost, the updated replica that is starting for it is no surplus.
 func (l *layout) trimInterchangeable(spare int) {
-	stays := func(s *slot) bool { return s.pin != "" && (s.protected || len(l.holds) > 0) }
+	l.dropStaleReplacements()
 	keepers := make([]*replica, 0, len(l.replicas))
 	for _, r := range l.replicas {
 		if r.live() && r.listed {
 			r.cause = forScaleIn
-		} else if l.keeper(r) && (r.drain == nil || r.cause == noCause) && (!l.returning(r) || stays(r.slot)) {
+		} else if l.keeper(r) && (r.drain == nil || r.cause == noCause) && (!l.returning(r) || l.stays(r.slot)) {
 			keepers = append(keepers, r)
 		}
 	}
-	l.trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && stays(&s) }))
+	l.trim(keepers, l.budget.Wanted+spare-countOf(l.slots, func(s slot) bool { return s.occupant == nil && l.stays(&s) }))
+}
+
+// dropStaleReplacements gives up those that were made before a hold or an edit, on another revision than their place must now keep.
+// Their drains then get new ones. A schedule lets them stay.
+func (l *layout) dropStaleReplacements() {
+	for _, d := range l.drains {
+		r := l.replacementOf(d)
+		if r != nil && d.from != nil && r.Revision != l.revisionOf(d.slot) && !l.onlyScheduled() && (l.stays(d.slot) || len(l.holds) > 0 && d.from.updated) {
+			r.cause = forScaleIn
+		}
+	}
 }
 
 // trimTemporaries keeps the drains' standbys, and as many other temporary replicas as the rollout can use.

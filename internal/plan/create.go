@@ -153,8 +153,10 @@ func (w *work) addInterchangeable() {
 	}
 	// A pinned replica that has finished holds no room, and its slot needs that room back.
 	w.footprint += countOf(w.slots, func(s slot) bool { return s.pin != "" && s.occupant != nil && !s.occupant.holds })
+	// A place that is empty does not wait for a drain to give back the room that its replacement takes.
+	doubled := countOf(w.drains, func(d *drain) bool { return d.surging && d.from != nil && w.replacementOf(d) != nil })
 	for missing > 0 {
-		add(w.freshOrdinal(), nil, false)
+		add(w.freshOrdinal(), nil, doubled > 0 && w.footprint-doubled < w.budget.Wanted)
 	}
 	if len(w.out.Steps) == steps {
 		w.retireOrdinals()

@@ -62,10 +62,13 @@ func (l *layout) findDrains() (drains []*drain) {
 	}
 	queued := 0
 	for _, r := range l.marked {
-		if !l.requested(r) {
+		move := known[r.Name]
+		if move != nil && !l.Stable && l.creates() && r.health == failed {
+			move.ID = r.ID // its request and its ID may have gone with the evicted pod, but it still has its replacement
+		} else if !l.requested(r) {
 			continue
 		}
-		asked, move := l.evictsItself(r) || !l.reached(r.Eviction.lastAsked().Add(RequestLife)), known[r.Name]
+		asked := l.evictsItself(r) || !l.reached(r.Eviction.lastAsked().Add(RequestLife))
 		if r.queued = move == nil && !l.roomForMove(asked); r.queued {
 			queued++
 			continue
@@ -90,7 +93,30 @@ func (l *layout) findDrains() (drains []*drain) {
 			drains = append(drains, &drain{Move: move})
 		}
 	}
-	return drains
+	return l.joinMoves(drains)
+}
+
+// joinMoves keeps one move for each interchangeable place. If 0 moves to 4, and 4 is drained to 5 and has gone, 0 moves to 5.
+func (l *layout) joinMoves(drains []*drain) []*drain {
+	leadingTo := map[int]*drain{}
+	for _, d := range drains {
+		if d.Replacement != nil {
+			leadingTo[*d.Replacement] = d
+		}
+	}
+	return slices.DeleteFunc(drains, func(d *drain) bool {
+		first := leadingTo[d.Ordinal]
+		if first == nil || d.from != nil {
+			return false
+		}
+		if first.Replacement = d.Replacement; d.Replacement != nil {
+			leadingTo[*d.Replacement] = first
+		}
+		if i := slices.IndexFunc(l.memory.Pins, func(pin Pin) bool { return pin.Ordinal == d.Ordinal }); i >= 0 {
+			l.memory.Pins[i].Ordinal = first.Ordinal
+		}
+		return true
+	})
 }
 
 // evictsItself reports whether we, and not the drainer's next try, evict a replica once it is cleared.

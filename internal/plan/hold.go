@@ -13,6 +13,9 @@ type hold struct {
 	finishes bool
 }
 
+// halts reports whether the hold lets no update through, not even that of a broken replica or one that has begun.
+func (h hold) halts() bool { return h.exempts == nil && !h.quiet && !h.finishes }
+
 // findHolds returns the holds in force, the one to report first.
 func (l *layout) findHolds() (holds []hold) {
 	if l.Owner.Paused {

@@ -16,9 +16,12 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		}
 	}
 	counts := func(r *replica) bool { return r.welcome() && !standsBy[r] }
+	if p.onHold && !p.begins {
+		l.fillWithSurplus(slots, counts)
+	}
 	// Under a hold all places are known, so a replica beyond them is surplus, as the replacement for a drain that was called off is.
 	places := math.MaxInt
-	if p.onHold && !p.begins {
+	if p.onHold && l.Memory.Spare != nil {
 		places = max(l.budget.Wanted, l.Memory.Size) + *l.Memory.Spare - l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered }) +
 			countOf(l.drains, func(d *drain) bool { return !d.from.welcome() })
 	}
@@ -45,6 +48,8 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		return refills(s) && filled > l.budget.Wanted
 	})
 	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
+	// The empty place of the revision that is wanted again needs no pin, and is not lost either.
+	slots = slices.DeleteFunc(slots, func(s slot) bool { return s.pin == l.Update && !s.protected })
 	known := len(slots)
 	slots, added := l.addVacancies(slots, p, unknown)
 	if p.overtaken {
@@ -71,7 +76,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 	return kept
 }
 
-// rememberedSlots follows each pin to its replica, or to the replacement of one that has been drained.
+// rememberedSlots follows each pin to its replica, or to the replacement of one that has been drained, if that runs its revision.
 // When the user goes back from v3 to v2, slots protected on v2 keep their pins. Otherwise the v3 canaries would move up into the partition.
 func (l *layout) rememberedSlots(p pinning) []slot {
 	moved := make(map[int]int, len(l.drains))
@@ -85,13 +90,13 @@ func (l *layout) rememberedSlots(p pinning) []slot {
 	slots, protected := make([]slot, 0, len(l.memory.Pins)), 0
 	for _, pin := range l.memory.Pins {
 		s := slot{ordinal: pin.Ordinal, pin: pin.Revision, protected: pin.Protected && protected < p.partition}
-		if ordinal, found := moved[s.ordinal]; found {
+		if ordinal, found := moved[s.ordinal]; found && (!l.at(ordinal).welcome() || l.at(ordinal).Revision == s.pin || l.onlyScheduled()) {
 			s.ordinal = ordinal
 		}
 		if r := l.at(s.ordinal); r.welcome() {
 			s.occupant = r
 		}
-		if s.occupant != nil && s.occupant.Revision != s.pin || s.pin == l.Update && !s.protected {
+		if s.occupant != nil && (s.occupant.Revision != s.pin || s.pin == l.Update && !s.protected) {
 			continue
 		}
 		if s.occupant != nil {
@@ -104,6 +109,22 @@ func (l *layout) rememberedSlots(p pinning) []slot {
 	return slots
 }
 
+// fillWithSurplus gives each empty slot a replica of its revision that has none, which could otherwise take the place of a lost updated one.
+func (l *layout) fillWithSurplus(slots []slot, counts func(*replica) bool) {
+	surplus := map[string][]*replica{}
+	for _, r := range l.replicas {
+		if !r.updated && !r.remembered && counts(r) {
+			surplus[r.Revision] = append(surplus[r.Revision], r)
+		}
+	}
+	for i := range slots {
+		if s := &slots[i]; s.occupant == nil && len(surplus[s.pin]) > 0 {
+			s.occupant, surplus[s.pin] = surplus[s.pin][0], surplus[s.pin][1:]
+			s.ordinal, s.occupant.remembered = s.occupant.Ordinal, true
+		}
+	}
+}
+
 // addVacancies pins so many places that have no replica: those just lost, then those that a scale-out adds, which begin at the index returned.
 func (l *layout) addVacancies(slots []slot, p pinning, count int) (_ []slot, added int) {
 	add := func(ordinal int, pin string) {
@@ -114,7 +135,7 @@ func (l *layout) addVacancies(slots []slot, p pinning, count int) (_ []slot, add
 	scaledOut := min(count, max(0, l.budget.Wanted-l.Memory.Size))
 	lost := count - scaledOut
 	for _, r := range l.replicas {
-		if lost > 0 && p.begins && !r.live() && !r.updated && (l.sound(r) || p.onHold && r.Revision != l.Memory.Update) {
+		if lost > 0 && (p.begins || p.halts) && !r.live() && !r.updated && (l.sound(r) || p.onHold && r.Revision != l.Memory.Update) {
 			add(r.Ordinal, l.pinFor(r, p, p.partition > 0))
 			lost--
 		}

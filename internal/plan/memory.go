@@ -41,6 +41,8 @@ type Memory struct {
 	Shedding string `json:"shedding,omitempty"`
 	// Spare is the surge that was in flight when updates were put on hold. It is nil while they are not.
 	Spare *int `json:"spare,omitempty"`
+	// Halted says that a hold lets no update through, not even that of a broken replica.
+	Halted bool `json:"halted,omitempty"`
 	// LastRemoval is kept only under a step interval.
 	LastRemoval time.Time `json:"lastRemoval,omitzero"`
 	// LastStop is when a replica's hooks last began. Older answers of the application are void.

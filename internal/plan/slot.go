@@ -33,6 +33,11 @@ func (l *layout) revisionOf(s *slot) string {
 	return l.Update
 }
 
+// stays reports whether a slot, which may be nil, is one that the rollout may not move now.
+func (l *layout) stays(s *slot) bool {
+	return s != nil && s.pin != "" && (s.protected || len(l.holds) > 0)
+}
+
 // pinning says which slots keep their revision in this plan.
 type pinning struct {
 	partition int
@@ -40,6 +45,8 @@ type pinning struct {
 	all, onHold bool
 	// begins says that pins are needed from this plan on, so that replicas on their way out have none yet.
 	begins bool
+	// halts says that a hold which lets nothing through has begun, perhaps on top of one that has let a broken replica go.
+	halts bool
 	// overtaken says that an edit has come in mid-rollout. The slots that the rollout had emptied go on to the new revision.
 	overtaken bool
 	// fallback is the revision of a slot that is found empty as the wanted revision changes, and otherwise "".
@@ -59,6 +66,7 @@ func (l *layout) pinning() (p pinning) {
 	trusted := l.Update == l.memory.Current || len(l.set.Application.Checks)+len(l.Application.Checks) == 0 && l.set.Rollout.MaxSkew == nil && slices.Contains(l.proven, l.Update)
 	p.partition, p.onHold = l.partition(l.budget.Wanted), len(l.holds) > 0
 	p.all, p.begins = p.onHold || l.creates() && !trusted, p.onHold && l.Memory.Spare == nil
+	p.halts = l.memory.Halted && !l.Memory.Halted
 	if last := l.Memory.Update; last != l.Update && last != "" {
 		p.overtaken = last != l.Memory.Current && !p.onHold
 		if p.begins, p.fallback = true, l.memory.Current; slices.Contains(l.proven, last) {
@@ -147,7 +155,7 @@ func (l *layout) stableSlots(p pinning) []slot {
 			s.pin = l.memory.Current // a scale-out adds it
 		case rank >= l.Memory.Size || p.overtaken && !within:
 		case r != nil && (r.updated || l.sound(r) || p.onHold && r.Revision != l.Memory.Update):
-			if p.begins || within {
+			if p.begins || p.halts || within {
 				s.pin = l.pinFor(r, p, within)
 			}
 		default:

@@ -78,6 +78,10 @@ func (t *trial) obey(c command) {
 		t.printStatus()
 	case "replicas":
 		t.printReplicas()
+	case "note-places":
+		t.notedPlaces = t.placesByVersion()
+	case "unmoved":
+		t.witnessUnmoved()
 	case "trail":
 		_, status := t.object()
 		for _, entry := range status.Trail {

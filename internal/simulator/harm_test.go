@@ -16,15 +16,17 @@ import (
 // taintPatience is how long Kubernetes leaves pods on an unreachable node.
 const taintPatience = 5 * time.Minute
 
-// pick finds the pods of a replica or a group by its name, or of a replica by "@" and any number.
+// pick finds the pods of a replica or a group by its name, or of a replica by "@" and any number, or as "newest".
 func (t *trial) pick(subject string) []*corev1.Pod {
 	top := t.census()
 	leaves := top.leaves()
-	if index, byIndex := strings.CutPrefix(subject, "@"); byIndex {
-		if len(leaves) == 0 {
-			return nil
-		}
+	switch index, byIndex := strings.CutPrefix(subject, "@"); {
+	case len(leaves) == 0 && (byIndex || subject == "newest"):
+		return nil
+	case byIndex:
 		return leaves[number(index)%len(leaves)].pods
+	case subject == "newest":
+		return slices.MaxFunc(leaves, func(a, b *replica) int { return a.pods[0].CreationTimestamp.Compare(b.pods[0].CreationTimestamp.Time) }).pods
 	}
 	for _, r := range slices.Concat(leaves, top.replicas) {
 		if r.name == subject {

@@ -46,6 +46,7 @@ func (t *trial) witnessUpdate(r *replica) {
 	switch {
 	case r.updated && !t.paused && (!t.frozen || t.hooked(r)) && t.dueToRemount(r):
 	case r.updated && !r.ready && !l.stable && t.unlisted && t.held(l): // it gives way to the successor that a listed replica was to have
+	case r.updated && t.drained && t.beyondShare(r): // it stood in for a drain that was called off
 	case r.updated && t.kind == "Deployment" && t.stepping() && !t.interrupted.IsZero() && r.others(t.holdsPlace) >= t.given(l.wanted): // it got past the gate while the operator was down
 	case r.updated && r.roles != nil && !r.complete && t.scope == "Group" && t.byRole: // it restarts for a role that it has lost, whose revision no pod shows
 	case r.updated && r.roles != nil && t.unitChanged && !t.byRole && !t.history(l).current[t.settings.version()]: // a replica that was away is due back on the older revision

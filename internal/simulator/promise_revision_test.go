@@ -22,6 +22,8 @@ type revisionNotes struct {
 	// versionBefore is what was wanted until the last edit, and unitChanged says that an edit has changed the unit since the last rest.
 	versionBefore string
 	unitChanged   bool
+	// notedPlaces is what note-places has counted.
+	notedPlaces map[string]int
 }
 
 // history is which versions a level has run.
@@ -305,6 +307,12 @@ func (t *trial) witnessShare(l *level, pod *corev1.Pod) {
 	if updated := 1 + count(l.replicas, func(r *replica) bool { return r.live && r.updated && !t.leaving(r) }); updated > share.most+broken {
 		t.fail("revision", "%s makes %d replicas of %s updated, and the holds and the partition allow %d", pod.Name, updated, l.name, share.most)
 	}
+}
+
+// beyondShare reports whether the other updated replicas are all that the holds and the partition allow.
+func (t *trial) beyondShare(r *replica) bool {
+	share := t.shares[r.level.name]
+	return share != nil && r.others(func(other *replica) bool { return other.live && other.updated }) >= share.most
 }
 
 // witnessSharesAtRest demands that updated replicas have come back updated.

@@ -46,18 +46,19 @@ func scriptOf(seed int, kind string) []string {
 	return compose(kind, rand.New(rand.NewPCG(uint64(seed), 0)).IntN, rand.New(rand.NewPCG(uint64(seed), 1)).IntN)
 }
 
-func TestPromisesHoldUnderRandomFaults(t *testing.T) { soak(t, 1, 550, mix) }
+func TestPromisesHoldUnderRandomFaults(t *testing.T) { soak(t, 1, 550, mix, scriptOf) }
 
 // TestSoak is the same at length.
-func TestSoak(t *testing.T) {
+func TestSoak(t *testing.T) { soakAtLength(t, *soakRuns, mix, scriptOf) }
+
+func soakAtLength(t *testing.T, runs int, kinds []string, write func(seed int, kind string) []string) {
 	if *soakRuns == 0 {
 		t.Skip("make soak runs it")
 	}
-	if *soakKinds == "" {
-		soak(t, *soakSeed, *soakRuns, mix)
-	} else {
-		soak(t, *soakSeed, *soakRuns, list(*soakKinds))
+	if *soakKinds != "" {
+		kinds = list(*soakKinds)
 	}
+	soak(t, *soakSeed, runs, kinds, write)
 }
 
 // failures are those of one promise on one kind, with the shortest script among them.
@@ -68,7 +69,7 @@ type failures struct {
 }
 
 // soak reports each promise that a kind breaks once. With -short it stops at the first, and does not shrink it.
-func soak(t *testing.T, firstSeed, runs int, kinds []string) {
+func soak(t *testing.T, firstSeed, runs int, kinds []string, write func(seed int, kind string) []string) {
 	var (
 		taken, passes, writes atomic.Int64
 		workers               sync.WaitGroup
@@ -81,7 +82,7 @@ func soak(t *testing.T, firstSeed, runs int, kinds []string) {
 			for n := int(taken.Add(1)); n <= runs; n = int(taken.Add(1)) {
 				seed := firstSeed + n - 1
 				kind := kinds[seed%len(kinds)]
-				script := scriptOf(seed, kind)
+				script := write(seed, kind)
 				if *soakCanaries && script[len(script)-1] != "conclude" || *soakGangs && !strings.Contains(strings.Join(script, " "), "gang=") {
 					continue
 				}

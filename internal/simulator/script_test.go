@@ -137,7 +137,7 @@ func TestPlay(t *testing.T) {
 			err = run.play([]string{line})
 		}
 	}
-	if err != nil && run.World != nil {
+	if err != nil && run.watching {
 		run.printStatus()
 		run.printReplicas()
 	}
