@@ -189,6 +189,9 @@ func (o *observation) runs(g *group, name string) bool {
 		role := content.Role(p.role)
 		differs := func(revision string) bool { return !p.fits(role) || !o.library.same(p, revision, role) }
 		memory, _ := engine.ReadMemory(p.Status.Memory) // observeRole warns of one that cannot be read
+		if o.byRole && role == nil && memory.Size > 0 {
+			return true // its replicas may be away, and are due back until it retires
+		}
 		if o.byRole && role != nil && p.Spec.Replicas != nil && *p.Spec.Replicas == 0 && memory.Current != "" && differs(memory.Current) {
 			return true // a pause or a partition keeps it at zero replicas
 		}

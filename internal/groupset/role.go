@@ -56,7 +56,8 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 	p.groupRevisions = o.groupRevisions(g, p, s)
 	w.GroupRevisions, planned.Changed = p.groupRevisions, o.byRole && !planned.Retired && !o.makes(o.Snapshot.Memory.Current, p, update)
 	if current := o.library.group(o.Snapshot.Memory.Current); current != nil {
-		planned.Added = planned.Changed && current.Role(p.role) == nil
+		planned.InCurrent = current.Role(p.role) != nil
+		planned.Added = planned.Changed && !planned.InCurrent
 	}
 	for i := range s.Replicas {
 		s.Replicas[i].Terminating = s.Replicas[i].Terminating || g.replica.Terminating

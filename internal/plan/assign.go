@@ -15,9 +15,10 @@ type layout struct {
 
 	// holds say why no replica may be updated now.
 	holds []hold
-	// order is a role's standing towards those that are updated before it.
-	order  order
-	budget Budget
+	// order is a role's standing towards those that are updated before it, and retiring says that it has left the spec and goes now.
+	order    order
+	retiring bool
+	budget   Budget
 	// batch is what the written budgets add up to, which surgeFirst overrides.
 	batch      int
 	surgeFirst bool
@@ -138,7 +139,7 @@ func (l *layout) resolveBudget() {
 		wanted = l.memory.Size
 		l.wait(Wait{Reason: ScaleInHeld, Message: fmt.Sprintf("keeping %d replicas until the rollout ends; then %d", wanted, l.Wanted)})
 	}
-	if l.retiring {
+	if l.retiring = l.retires(); l.retiring {
 		wanted = 0
 	}
 	l.budget = Resolve(l.Rollout, wanted, l.Stable)

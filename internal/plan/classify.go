@@ -27,9 +27,8 @@ type situation struct {
 	role     *Role
 	group    *replica
 	siblings []*situation
-	// bit stands for the role in a service, and retiring says that it has left the spec and goes now.
-	bit      service
-	retiring bool
+	// bit stands for the role in a service.
+	bit service
 }
 
 // classify reads the roles first, since a group's health is the sum of theirs.

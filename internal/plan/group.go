@@ -11,7 +11,6 @@ import (
 func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 	for _, role := range roles {
 		role.siblings = roles
-		role.retiring = role.role.Retired && role.retires(set, group)
 	}
 	if group.Terminating || group.Empty {
 		return
@@ -37,7 +36,7 @@ func sumUp(group *Replica, roles []*situation, set *Snapshot) {
 			group.readyRoles |= role.bit
 		}
 		group.Failed = group.Failed || role.failsGroup() > 0
-		if group.roleIdle = group.roleIdle || role.Wanted == 0 && !role.role.Retired; role.retiring || role.Wanted == 0 {
+		if group.roleIdle = group.roleIdle || role.Wanted == 0 && !role.role.Retired; role.dismissed() || role.Wanted == 0 {
 			continue
 		}
 		if len(ready) >= role.Wanted {
@@ -131,43 +130,6 @@ func (s *situation) startAfter() *Wait {
 		}
 	}
 	return nil
-}
-
-// gone reports whether a role that has left the spec has had all its replicas stopped.
-func (s *situation) gone() bool {
-	return s.Wanted == 0 || s.Memory.Size == 0 && s.Memory.Update != "" && !s.has((*replica).live)
-}
-
-// retires reports whether such a role goes now. Until then it is a part of its group like any other. It may have been
-// renamed, or merged into another, so it goes last in its group's turn, unless none of its replicas can run.
-func (s *situation) retires(set *Snapshot, group *Replica) bool {
-	// A role that has served may only be waiting for a node, as after a drain.
-	useless := len(s.replicas) > 0 && !s.has(func(r *replica) bool {
-		return r.Trouble == nil || s.role.Reached != nil && !s.reached(later(r.Since, r.Renewed).Add(set.Rollout.ProgressDeadline))
-	})
-	due := slices.Contains(set.Memory.Turns, group.Ordinal) && !group.Incomplete && !slices.ContainsFunc(s.siblings, (*situation).behind)
-	return s.gone() || !set.Rollout.Paused && (useless || due)
-}
-
-// behind reports whether a role that stays is yet to be available, and as updated as its partition allows.
-// It goes by places, since a drain's standby runs the revision of the place that it stands by for.
-func (s *situation) behind() bool {
-	kept := map[int]bool{}
-	for _, pin := range s.Memory.Pins {
-		if pin.Protected && pin.Revision != s.Update {
-			kept[pin.Ordinal] = true
-		}
-	}
-	for _, move := range s.Memory.Moves {
-		if kept[move.Ordinal] && move.Replacement != nil {
-			kept[*move.Replacement] = true
-		}
-	}
-	places := setOf(s.OrdinalsOf(s.Wanted))
-	return !s.role.Retired && (s.count((*replica).available) < s.Wanted || s.role.NextCount != nil && len(kept) == 0 ||
-		s.has(func(r *replica) bool {
-			return r.live() && !r.updated && !kept[r.Ordinal] && (!s.Stable || places[r.Ordinal])
-		}))
 }
 
 func later(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }

@@ -104,6 +104,8 @@ type Role struct {
 	Retired, Unstarted, Starved bool
 	// Changed says that, under ByRole, its templates differ between the current and the wanted revision, and Added that only the latter has it.
 	Changed, Added bool
+	// InCurrent says that the current revision has it.
+	InCurrent bool
 }
 
 // Replica is what is replaced as a whole: a pod, an entry pod with its workers, or a group.

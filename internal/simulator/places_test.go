@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -12,7 +13,9 @@ import (
 func TestNoDrainOrLossMovesAHeldPlace(t *testing.T) { soak(t, 1, 100, heldKinds, heldScriptOf) }
 
 // TestSoakOfHeldPlaces is the same at length.
-func TestSoakOfHeldPlaces(t *testing.T) { soakAtLength(t, max(1, *soakRuns/10), heldKinds, heldScriptOf) }
+func TestSoakOfHeldPlaces(t *testing.T) {
+	soakAtLength(t, max(1, *soakRuns/10), heldKinds, heldScriptOf)
+}
 
 var heldKinds = []string{"PodSet", "Roles", "StablePodSet", "Groups", "PodSet", "Roles"}
 
@@ -20,49 +23,70 @@ func heldScriptOf(seed int, kind string) []string {
 	a := &author{below: rand.New(rand.NewPCG(uint64(seed), 2)).IntN, kind: kind}
 	a.start = []string{"start", "kind=" + kind, "replicas=" + strconv.Itoa(2+a.below(a.most()/2+1)), "start=20s"}
 	a.settingsOfDrains()
-	partition := when(kind == "Roles", "role.") + "partition="
-	var lines []string
-	switch a.below(3) {
-	case 0:
-		a.start = append(a.start, a.budget(), when(kind == "Roles", a.roleBudget()), partition+a.oneOf("1", "2", "50%"))
-		lines = []string{"set image=v2", "settle", "note-places"}
-	case 1:
-		a.start = append(a.start, a.budget(), "steps="+a.oneOf("1", "50%")+":Manual")
-		lines = []string{"set image=v2", "settle", "note-places"}
-	default:
-		// The hold comes once drains have begun, and before a replacement can be Ready.
-		a.start = append(a.start, "drain=Surge", "stepInterval=1h", "maxUnavailable=1", when(kind != "Roles", "maxSurge=0"), when(kind == "Roles", "role.maxUnavailable=1 role.maxSurge=0"))
-		lines = []string{"set image=v2", "run 3m", "note-places"}
-		for range a.below(3) {
-			lines = append(lines, "drain @"+a.number(12)+a.oneOf("", " for=12s"), "run 2s")
-		}
-		lines = append(lines, "set stepInterval=0s "+a.oneOf("paused", "paused", "paused image=v1", "paused image=v3", partition+"100%", partition+"100% image=v3"), "run 1ms")
-	}
+	lines := a.heldRollout(a.heldRelease())
 	for range 2 + a.below(5) {
 		lines = append(lines, a.disturbance(), "run "+a.oneOf("1ms", "1s", "5s", "15s", "21s", "25s", "1m"))
 	}
-	return append([]string{strings.Join(a.start, " ")}, append(lines, "settle", "unmoved")...)
+	return append([]string{strings.Join(a.start, " ")}, append(lines, "set room=0 quota=0", "settle", "unmoved")...)
 }
 
 func (a *author) settingsOfDrains() {
 	a.maybe(1, "drain=Surge", "drain=Surge", "drain=Surge", "drain=Budget")
 	a.maybe(2, "minReady=30s", "checks=healthy", "stop=20s")
 	a.maybe(3, "onCordon", "onTimeout=Hold")
+	a.maybe(8, "terminatingPods=Ignore")
 	if a.grouped() {
-		a.maybe(1, "role.replicas=2", "role.replicas=3")
+		a.maybe(1, "", "role.replicas=2", "role.replicas=2", "role.replicas=3")
 		a.maybe(2, "role.identity=Interchangeable")
-		a.maybe(4, "scope=Group", "role.workers")
+		a.maybe(3, "scope=Group", "scope=Group gracePeriod=10s", "role.workers")
+		a.maybe(2, "roles=prefill,decode,router")
+		a.maybe(6, "decode.startAfter=prefill")
 	} else {
-		a.maybe(3, "workers", "workers scope=Pod", "beforeStop=shed afterReady=rejoin")
+		a.maybe(3, "workers", "workers scope=Pod", "workers gracePeriod=10s", "beforeStop=shed afterReady=rejoin", "leader=handOff")
 	}
+}
+
+// heldRelease changes a template, and in a GroupSet at times its shape.
+func (a *author) heldRelease() string {
+	choices := []string{"image=v2", "image=v2"}
+	if a.grouped() {
+		choices = append(choices, "image=v2 decode=v2", "image=v2 role.replicas="+a.oneOf("1", "3"), "roles=prefill", "image=v2 roles=prefill,router")
+	}
+	return "set " + a.oneOf(choices...)
+}
+
+// heldRollout brings a release to a stand, and notes the places.
+func (a *author) heldRollout(release string) []string {
+	byRole := a.kind == "Roles"
+	partition := when(byRole, "role.") + "partition="
+	switch a.below(4) {
+	case 0:
+		a.start = append(a.start, a.budget(), when(byRole, a.roleBudget()), partition+a.oneOf("1", "2", "50%"))
+		return []string{release, "settle", "note-places"}
+	case 1:
+		a.start = append(a.start, a.budget(), "steps="+a.oneOf("1", "50%")+":Manual")
+		return []string{release, "settle", "note-places", a.oneOf("abort", "run 1ms"), "run 1ms"}
+	case 2:
+		a.start = append(a.start, a.budget())
+		return []string{release + a.oneOf(" paused", " frozen"), "settle", "note-places"}
+	}
+	// The hold comes once drains have begun, and before a replacement can be Ready.
+	a.start = append(a.start, "drain=Surge stepInterval=1h maxUnavailable=1", cmp.Or(when(byRole, "role.maxUnavailable=1 role.maxSurge=0"), "maxSurge=0"))
+	lines := []string{"set image=v2", "run 3m", "note-places"}
+	for range a.below(3) {
+		lines = append(lines, "drain @"+a.number(12)+a.oneOf("", " for=12s"), "run 2s")
+	}
+	hold := a.oneOf("paused", "paused", "paused image=v1", "paused image=v3", partition+"100%", partition+"100% image=v3")
+	return append(lines, "set stepInterval=0s "+hold, "run 1ms")
 }
 
 // disturbance often befalls the newest replica, which may be standing in for another.
 func (a *author) disturbance() string {
 	target, lasting := a.oneOf(" newest", " @"+a.number(12)), " for="+a.oneOf("4s", "30s", "70s")
 	return a.oneOf("drain"+target+" for=5m", "drain"+target+" for=5m", "drain"+target+" for=5m", "drain"+target+lasting, "cordon"+target+lasting, "evict"+target,
-		a.oneOf("delete", "vanish", "lose-pod")+target, a.oneOf("fail healthy", "fail pdb", "unready"+target)+lasting,
-		a.oneOf("set paused", "set paused image="+a.oneOf("v1", "v3"), "crash after-write="+a.number(4)+" for=3s", "lag 5s"))
+		a.oneOf("delete", "vanish", "lose-pod", "exit")+target, a.oneOf("fail healthy", "fail pdb", "unready"+target, "lose-node"+target)+lasting,
+		a.oneOf("set paused", "set paused image="+a.oneOf("v1", "v3"), "set "+a.oneOf("room=", "quota=")+strconv.Itoa(2+a.below(6))),
+		a.oneOf("crash after-write="+a.number(4)+" for=3s", "lag 5s", "refuse count=2 reply=lost"))
 }
 
 // placesByVersion counts the replicas of each level by what they run. It leaves out temporary ones, which a pause may keep.

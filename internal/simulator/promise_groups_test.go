@@ -101,8 +101,8 @@ func (t *trial) witnessRoleRemoval(r *replica) {
 		return
 	}
 	updating := slices.ContainsFunc(g.pods, func(pod *corev1.Pod) bool { return t.notes(pod).doomed }) // perhaps by the same plan
-	if t.paused || !g.serving && !updating {
-		t.fail("roles", "%s goes while the set is paused or the other roles of its group are not available", r.name)
+	if t.paused || t.halts() || t.freezes(g.level) || !g.serving && !updating {
+		t.fail("roles", "%s goes while the set is on hold or the other roles of its group are not available", r.name)
 	}
 }
 
