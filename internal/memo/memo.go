@@ -1,12 +1,15 @@
 // Package memo remembers the results of pure functions, since every pass over an object meets the same few texts.
 package memo
 
-import "sync"
+import (
+	"reflect"
+	"sync"
+)
 
 const (
 	// generationBytes bounds the text in each of a table's two generations. It fits about 900 templates of 2 KB.
 	generationBytes = 2 << 20
-	// entryBytes is charged for each entry besides its text, so that tiny texts cannot make many.
+	// entryBytes is charged for each entry besides its text and its value, so that tiny texts cannot make many.
 	entryBytes = 256
 )
 
@@ -40,7 +43,7 @@ func (t *Table[V]) Of(text []byte, compute func() (V, error)) (value V, err erro
 func (t *Table[V]) keep(text []byte, value V) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	size := len(text) + entryBytes
+	size := len(text) + entryBytes + int(reflect.TypeFor[V]().Size())
 	if t.recent == nil || t.bytes+size > generationBytes {
 		t.recent, t.older, t.bytes = map[string]V{}, t.recent, 0
 	}

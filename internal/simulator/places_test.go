@@ -20,7 +20,7 @@ func TestSoakOfHeldPlaces(t *testing.T) {
 var heldKinds = []string{"PodSet", "Roles", "StablePodSet", "Groups", "PodSet", "Roles"}
 
 func heldScriptOf(seed int, kind string) []string {
-	a := &author{below: rand.New(rand.NewPCG(uint64(seed), 2)).IntN, kind: kind}
+	a := &author{below: rand.New(rand.NewPCG(uint64(seed), 2)).IntN, kind: kind, before: "v1"}
 	a.start = []string{"start", "kind=" + kind, "replicas=" + strconv.Itoa(2+a.below(a.most()/2+1)), "start=20s"}
 	a.settingsOfDrains()
 	lines := a.heldRollout(a.heldRelease())
@@ -52,7 +52,11 @@ func (a *author) heldRelease() string {
 	if a.grouped() {
 		choices = append(choices, "image=v2 decode=v2", "image=v2 role.replicas="+a.oneOf("1", "3"), "roles=prefill", "image=v2 roles=prefill,router")
 	}
-	return "set " + a.oneOf(choices...)
+	release := a.oneOf(choices...)
+	if strings.Contains(release, "replicas") {
+		a.before = "v4" // back on v1, the new count would hold at once
+	}
+	return "set " + release
 }
 
 // heldRollout brings a release to a stand, and notes the places.
@@ -85,7 +89,7 @@ func (a *author) disturbance() string {
 	target, lasting := a.oneOf(" newest", " @"+a.number(12)), " for="+a.oneOf("4s", "30s", "70s")
 	return a.oneOf("drain"+target+" for=5m", "drain"+target+" for=5m", "drain"+target+" for=5m", "drain"+target+lasting, "cordon"+target+lasting, "evict"+target,
 		a.oneOf("delete", "vanish", "lose-pod", "exit")+target, a.oneOf("fail healthy", "fail pdb", "unready"+target, "lose-node"+target)+lasting,
-		a.oneOf("set paused", "set paused image="+a.oneOf("v1", "v3"), "set "+a.oneOf("room=", "quota=")+strconv.Itoa(2+a.below(6))),
+		a.oneOf("set paused", "set paused image="+a.oneOf(a.before, "v3"), "set "+a.oneOf("room=", "quota=")+strconv.Itoa(2+a.below(6))),
 		a.oneOf("crash after-write="+a.number(4)+" for=3s", "lag 5s", "refuse count=2 reply=lost"))
 }
 
