@@ -38,7 +38,7 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 		},
 		Spec: v1alpha1.PodSetSpec{
 			Replicas: new(o.count(g, role.Name, p)), ReplicaSpec: o.replicaSpec(role, p),
-			Rollout: o.roleRollout(role.Name), RevisionHistoryLimit: new(int32(0)), // the GroupSet keeps the history
+			Rollout: o.roleRollout(role.Name, p), RevisionHistoryLimit: new(int32(0)), // the GroupSet keeps the history
 		},
 	}
 	if o.passOn(set, role.Name, p); p != nil {
@@ -63,7 +63,8 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 	return set
 }
 
-func (o *observation) roleRollout(name v1alpha1.RoleName) *v1alpha1.PodSetRollout {
+// roleRollout gives a role its own budget. One that has left the spec keeps the budget that its PodSet has stored.
+func (o *observation) roleRollout(name v1alpha1.RoleName, p *part) *v1alpha1.PodSetRollout {
 	pace := o.rollout.Pace
 	if !o.byRole {
 		// With no surge, a lost pod's replacement waits for its place, and a group never holds more than its size.
@@ -74,9 +75,13 @@ func (o *observation) roleRollout(name v1alpha1.RoleName) *v1alpha1.PodSetRollou
 	}
 	rollout := &v1alpha1.PodSetRollout{Pace: pace}
 	rollout.Limits = v1alpha1.Limits{}
-	if role := o.role(name); role != nil && role.Rollout != nil {
+	if role := named(o.written, name); role != nil && role.Rollout != nil {
 		rollout.Limits, rollout.Surge = role.Rollout.Limits, role.Rollout.Surge
 		rollout.InPlace, rollout.InPlaceDelay = role.Rollout.InPlace, role.Rollout.InPlaceDelay
+	} else if role == nil && p != nil && p.Spec.Rollout != nil {
+		stored := p.Spec.Rollout
+		rollout.Limits, rollout.Surge = stored.Limits, stored.Surge
+		rollout.InPlace, rollout.InPlaceDelay = stored.InPlace, stored.InPlaceDelay
 	}
 	return rollout
 }

@@ -128,7 +128,8 @@ func (w *work) addTemporaries() {
 
 // addInterchangeable refills the pinned slots, then replaces drained replicas, and then adds updated ones.
 func (w *work) addInterchangeable() {
-	missing := max(w.budget.Wanted-w.count(w.keeper)-w.inPlace, w.vacancies())
+	places := w.budget.Wanted + min(w.keptSurge(w.slots), *cmp.Or(w.memory.Spare, new(0)))
+	missing := max(places-w.count(w.keeper)-w.inPlace, w.vacancies())
 	steps, records := len(w.out.Steps), w.stopRecords()
 	add := func(ordinal int, s *slot, forDrain bool) {
 		if missing--; !records.roomFor(w.nameOf(ordinal)) || !w.createAt(ordinal, w.revisionOf(s), forDrain) {

@@ -67,6 +67,19 @@ func (l *layout) holdsBack(r *replica) bool {
 	return slices.ContainsFunc(l.holds, func(h hold) bool { return (h.exempts == nil || !h.exempts(r)) && (!h.finishes || !r.begun) })
 }
 
+// keptSurge is the part of the spare that is refilled when it is lost. While places run a revision that is neither current
+// nor wanted, those may be the surge. So no loss is charged to it, or an abandoned revision would inherit the lost place.
+func (l *layout) keptSurge(slots []slot) int {
+	if l.Stable || len(l.holds) == 0 || l.Memory.Spare == nil {
+		return 0
+	}
+	abandoned := countOf(slots, func(s slot) bool {
+		return !s.protected && !slices.Contains([]string{"", l.memory.Current, l.Update}, s.pin) && (s.occupant == nil || s.occupant.cause != forUpdate)
+	})
+	scaledOut := max(0, l.budget.Wanted-l.Memory.Size)
+	return max(0, min(abandoned, *l.Memory.Spare-scaledOut, l.budget.MaxSurge))
+}
+
 // spare is the surge that was in flight when updates were put on hold. A pause must not remove it, and
 // a scale-in under the pause must still take effect: so it is remembered, and only ever shrinks.
 func (l *layout) spare() int {
@@ -83,7 +96,7 @@ func (l *layout) spare() int {
 	places := l.count(func(r *replica) bool { return r.live() && (l.Stable || !r.listed) }) + vacant - forDrains
 	spare := places - max(l.budget.Wanted, l.Memory.Size)
 	if l.Memory.Spare != nil {
-		spare = min(*l.Memory.Spare, places-l.budget.Wanted)
+		spare = min(*l.Memory.Spare, max(places-l.budget.Wanted, l.keptSurge(l.slots)))
 	}
 	outdated := l.count(func(r *replica) bool { return r.live() && !r.updated }) + vacant - l.partition(l.budget.Wanted)
 	if l.Stable && l.onlyScheduled() {

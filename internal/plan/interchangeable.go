@@ -37,15 +37,16 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 
 	// A place needs no refill once a scale-in has taken it. An updated replica fills only one that the rollout has moved:
 	// if a surge took lost places, losses alone would carry the set past a failing check.
+	surge := l.keptSurge(slots)
 	filled := l.count(func(r *replica) bool { return counts(r) && (!r.updated || r.remembered) }) +
-		min(l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered && r.available() }), max(0, l.Memory.Size-len(l.Memory.Pins)))
+		min(l.count(func(r *replica) bool { return counts(r) && r.updated && !r.remembered && r.available() }), max(0, l.Memory.Size+surge-len(l.Memory.Pins)))
 	refills := func(s slot) bool { return !s.protected && (s.occupant == nil || s.occupant.NeverReady && !p.onHold) }
 	filled += countOf(slots, func(s slot) bool { return s.occupant == nil }) - countOf(slots, refills)
 	slots = slices.DeleteFunc(slots, func(s slot) bool {
 		if refills(s) {
 			filled++
 		}
-		return refills(s) && filled > l.budget.Wanted
+		return refills(s) && filled > l.budget.Wanted+surge
 	})
 	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
 	// The empty place of the revision that is wanted again needs no pin, and is not lost either.

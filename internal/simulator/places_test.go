@@ -41,6 +41,7 @@ func (a *author) settingsOfDrains() {
 		a.maybe(3, "scope=Group", "scope=Group gracePeriod=10s", "role.workers")
 		a.maybe(2, "roles=prefill,decode,router")
 		a.maybe(6, "decode.startAfter=prefill")
+		a.maybe(3, when(a.kind == "Roles", "decode.replicas=3 decode.identity=Interchangeable decode.maxUnavailable=1 decode.maxSurge=0"))
 	} else {
 		a.maybe(3, "workers", "workers scope=Pod", "workers gracePeriod=10s", "beforeStop=shed afterReady=rejoin", "leader=handOff")
 	}
@@ -63,7 +64,7 @@ func (a *author) heldRelease() string {
 func (a *author) heldRollout(release string) []string {
 	byRole := a.kind == "Roles"
 	partition := when(byRole, "role.") + "partition="
-	switch a.below(4) {
+	switch a.below(5) {
 	case 0:
 		a.start = append(a.start, a.budget(), when(byRole, a.roleBudget()), partition+a.oneOf("1", "2", "50%"))
 		return []string{release, "settle", "note-places"}
@@ -73,6 +74,14 @@ func (a *author) heldRollout(release string) []string {
 	case 2:
 		a.start = append(a.start, a.budget())
 		return []string{release + a.oneOf(" paused", " frozen"), "settle", "note-places"}
+	case 3:
+		// A pause keeps the surge of a release, which is then abandoned.
+		surge := "maxUnavailable=0 maxSurge=" + a.oneOf("1", "2")
+		if byRole {
+			surge = "role.identity=Interchangeable " + strings.ReplaceAll(surge, "max", "role.max")
+		}
+		a.start = append(a.start, surge)
+		return []string{"set image=v2", "run " + a.oneOf("2s", "30s"), "set paused", "settle", "set image=" + a.oneOf("v1", "v3"), "settle", "note-places"}
 	}
 	// The hold comes once drains have begun, and before a replacement can be Ready.
 	a.start = append(a.start, "drain=Surge stepInterval=1h maxUnavailable=1", cmp.Or(when(byRole, "role.maxUnavailable=1 role.maxSurge=0"), "maxSurge=0"))
