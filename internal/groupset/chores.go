@@ -43,7 +43,8 @@ func (o *observation) chores(planned *plan.Plan) (before, after []engine.Chore) 
 			if _, kept := o.Snapshot.Shapes[string(p.role)]; kept && !o.byRole && g.replica.Empty && len(planned.Roles[p.index].Steps) == 0 {
 				p.wanted.Spec.Replicas = p.Spec.Replicas // a group that waits for its place may yet return as it was
 			}
-			retired := o.Snapshot.Roles[p.index].Retired && planned.Roles[p.index].Budget.Wanted == 0 && !g.replica.Empty && !g.replica.Terminating
+			role := &o.Snapshot.Roles[p.index]
+			retired := role.Retired && !role.MayReturn && planned.Roles[p.index].Budget.Wanted == 0 && !g.replica.Empty && !g.replica.Terminating
 			if (unwanted || retired) && !slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !o.Lens.Abandoned(pod) }) {
 				upkeep = append(upkeep, engine.Chore{Name: "delete PodSet " + p.Name, Do: func(ctx context.Context, w *engine.Writer) error { return o.discard(ctx, w, p, unwanted) }})
 				o.Waits = append(o.Waits, plan.Wait{Reason: plan.Scaling, Message: p.Name + ": it is no longer needed, and is being deleted"})

@@ -63,7 +63,6 @@ func (o *observation) podSet(g *group, role *revision.Role, p *part) *v1alpha1.P
 	return set
 }
 
-// roleRollout gives a role its own budget. One that has left the spec keeps the budget that its PodSet has stored.
 func (o *observation) roleRollout(name v1alpha1.RoleName, p *part) *v1alpha1.PodSetRollout {
 	pace := o.rollout.Pace
 	if !o.byRole {
@@ -75,13 +74,9 @@ func (o *observation) roleRollout(name v1alpha1.RoleName, p *part) *v1alpha1.Pod
 	}
 	rollout := &v1alpha1.PodSetRollout{Pace: pace}
 	rollout.Limits = v1alpha1.Limits{}
-	if role := named(o.written, name); role != nil && role.Rollout != nil {
+	if role := o.settingsOf(name, p); role.Rollout != nil {
 		rollout.Limits, rollout.Surge = role.Rollout.Limits, role.Rollout.Surge
 		rollout.InPlace, rollout.InPlaceDelay = role.Rollout.InPlace, role.Rollout.InPlaceDelay
-	} else if role == nil && p != nil && p.Spec.Rollout != nil {
-		stored := p.Spec.Rollout
-		rollout.Limits, rollout.Surge = stored.Limits, stored.Surge
-		rollout.InPlace, rollout.InPlaceDelay = stored.InPlace, stored.InPlaceDelay
 	}
 	return rollout
 }

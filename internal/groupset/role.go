@@ -58,6 +58,7 @@ func (o *observation) observeRole(r *engine.Reader, g *group, p *part, role *rev
 	if current := o.library.group(o.Snapshot.Memory.Current); current != nil {
 		planned.InCurrent = current.Role(p.role) != nil
 		planned.Added = planned.Changed && !planned.InCurrent
+		planned.MayReturn = o.byRole && o.Snapshot.Canary.Judges && planned.InCurrent
 	}
 	for i := range s.Replicas {
 		s.Replicas[i].Terminating = s.Replicas[i].Terminating || g.replica.Terminating

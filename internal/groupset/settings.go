@@ -1,8 +1,11 @@
 package groupset
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"changeover.dev/changeover/api/v1alpha1"
 )
@@ -10,17 +13,34 @@ import (
 // passOn gives a PodSet its role's application and the replicas to remove. p is the one that exists, or nil.
 // The PodSet stores them, so that they still hold once the role has left the spec, or the GroupSet has gone.
 func (o *observation) passOn(set *v1alpha1.PodSet, name v1alpha1.RoleName, p *part) {
-	var application v1alpha1.Application
 	if p != nil {
-		application, set.Spec.Remove, set.Annotations[v1alpha1.AnnotationRoleRemove] = p.Spec.Application, p.Spec.Remove, p.Annotations[v1alpha1.AnnotationRoleRemove]
+		set.Spec.Remove, set.Annotations[v1alpha1.AnnotationRoleRemove] = p.Spec.Remove, p.Annotations[v1alpha1.AnnotationRoleRemove]
 	}
 	if role := named(o.written, name); role != nil {
-		application = role.Application
 		listRemoved(set, role.Remove)
 	}
 	if o.byRole {
-		set.Spec.Application = *application.DeepCopy()
+		set.Spec.Application = *o.settingsOf(name, p).Application.DeepCopy()
 	}
+}
+
+// settingsOf returns a role as it is written. Of one that has left the spec, it returns the budget and the application
+// that its PodSet has stored or, where a rollback brings it to a group that has none, that of another group.
+func (o *observation) settingsOf(name v1alpha1.RoleName, p *part) *v1alpha1.Role {
+	if role := named(o.written, name); role != nil {
+		return role
+	}
+	for sibling := range o.partsOf(name) {
+		p = cmp.Or(p, sibling)
+		break
+	}
+	if p == nil {
+		return &v1alpha1.Role{}
+	}
+	stored := ptr.Deref(p.Spec.Rollout, v1alpha1.PodSetRollout{})
+	return &v1alpha1.Role{Application: p.Spec.Application, Rollout: &v1alpha1.RoleRollout{
+		Limits: stored.Limits, Surge: stored.Surge, InPlace: stored.InPlace, InPlaceDelay: stored.InPlaceDelay,
+	}}
 }
 
 // listRemoved puts a role's names in place of those that it listed before. What was written on the PodSet itself stays.

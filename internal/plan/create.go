@@ -144,7 +144,9 @@ func (w *work) addInterchangeable() {
 			add(s.ordinal, s, w.tally.Surges > 0)
 		}
 	}
-	for _, d := range w.drains {
+	// A drain with no slot, as that of a replica which spec.remove names, must not use up what a pinned one lacks.
+	slotFirst := func(a, b *drain) int { return trueFirst(a.slot != nil, b.slot != nil) }
+	for _, d := range slices.SortedStableFunc(slices.Values(w.drains), slotFirst) {
 		if missing > 0 && !vacant(d.slot) && w.replacementOf(d) == nil && (d.from == nil || !w.keeper(d.from)) {
 			if d.Replacement == nil || !w.unused(*d.Replacement) {
 				d.Replacement = new(w.freshOrdinal())

@@ -143,7 +143,7 @@ func (w *work) workLeft() int {
 	if len(w.holds) == 0 {
 		left += len(w.memory.Turns)
 	}
-	if w.Owner.Borrowed || w.Owner.Counted && w.Owner.Rolling || w.role != nil && w.role.Retired && (w.retiring || !w.set.closed(w.role.Group)) {
+	if w.Owner.Borrowed || w.Owner.Counted && w.Owner.Rolling || w.hasYetToGo() {
 		left++
 	}
 	if !w.answersFor() {

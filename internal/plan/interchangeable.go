@@ -70,7 +70,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		}
 	}
 	// The places of an abandoned revision's broken replicas are not the step's to fill.
-	for room -= p.partition - (l.budget.Wanted - l.stage.replicas); room > 0 && l.stepping() && !p.onHold; room-- {
+	for room -= p.partition - (l.budget.Wanted - l.stage.replicas); room > 0 && l.stepping() && !l.heldForGood(); room-- {
 		kept = append(kept, slot{ordinal: unnamed, pin: l.memory.Current, protected: true})
 	}
 	l.nameVacancies(kept)

@@ -86,7 +86,8 @@ func leaderGuard(a *admission, c change) *Wait {
 	outdated := func(r *replica) bool { return r != c.replica && r.cause == forUpdate && !r.evicting() }
 	ahead := a.skewed + a.count(outdated)
 	if c.side() != a.memory.Current { // it leads on an abandoned revision, and cannot wait for those that the step keeps
-		ahead -= min(a.stage.kept, a.count(func(r *replica) bool { return outdated(r) && r.side() == a.memory.Current }))
+		kept := max(a.stage.kept, a.budget.Wanted-a.stage.replicas-a.count((*replica).protected))
+		ahead -= min(kept, a.count(func(r *replica) bool { return outdated(r) && r.side() == a.memory.Current }))
 	}
 	if ahead > 0 {
 		return waivable(SkipLeader, LeaderLast, "%s leads, and goes after the %d other outdated replicas", c.Name, ahead)

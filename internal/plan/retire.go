@@ -28,6 +28,14 @@ func (l *layout) retires() bool {
 	return l.gone() || free && (due || useless) || useless && !proven && !set.Rollout.Paused
 }
 
+// hasYetToGo reports whether such a role is work that the rollout has left, which it is until its PodSet is deleted or is to stay.
+func (l *layout) hasYetToGo() bool {
+	if l.role == nil || !l.role.Retired || l.role.MayReturn && l.gone() {
+		return false
+	}
+	return l.retiring || !l.set.closed(l.role.Group)
+}
+
 // behind reports whether a role that stays is yet to be available, and as updated as its partition allows.
 // It goes by places, since a drain's standby runs the revision of the place that it stands by for.
 func (s *situation) behind() bool {

@@ -104,8 +104,9 @@ type Role struct {
 	Retired, Unstarted, Starved bool
 	// Changed says that, under ByRole, its templates differ between the current and the wanted revision, and Added that only the latter has it.
 	Changed, Added bool
-	// InCurrent says that the current revision has it.
-	InCurrent bool
+	// InCurrent says that the current revision has it, and MayReturn that a rollback could bring it back.
+	// If it retires, its empty PodSet then stays, since nothing else holds its settings.
+	InCurrent, MayReturn bool
 }
 
 // Replica is what is replaced as a whole: a pod, an entry pod with its workers, or a group.

@@ -77,7 +77,7 @@ func (l *layout) openPlaces(ordinals []int, partition int) {
 	for rank, ordinal := range slices.Backward(ordinals) {
 		switch r := l.at(ordinal); {
 		case r.live() && r.updated && (remembered[ordinal] || !l.onlyEmptied(ordinal)), !r.live() && !l.creates(), // a StatefulSet makes the next pod on its newest revision
-			remembered[ordinal] && (!r.live() || r.paid() || r.health == updating || l.hasTurn(ordinal) || l.partlyUpdated(ordinal)):
+			remembered[ordinal] && (!r.live() || r.paid() && l.creates() || r.health == updating || l.hasTurn(ordinal) || l.partlyUpdated(ordinal)):
 			ranks[0] = append(ranks[0], ordinal)
 		case rank < partition:
 		case (l.abandoned(r) || r.live() && r.CrashLooping) && l.broken(r): // it may hold the budget that any other would need

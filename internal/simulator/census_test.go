@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"changeover.dev/changeover/api/v1alpha1"
+	"changeover.dev/changeover/internal/engine"
 )
 
 // level is the replicas under one budget, as the witness reads them from the pods: a workload's, or those of one role of one group.
@@ -144,7 +145,9 @@ func (t *trial) census() *level {
 		top.limits = limits{maxSurge: "0"}
 	}
 	for _, set := range t.roleSets {
-		t.addRole(top, set)
+		if !t.keptForRollback(set) {
+			t.addRole(top, set)
+		}
 	}
 	levels := top.withRoles()
 	for _, pod := range t.pods {
@@ -166,6 +169,25 @@ func (t *trial) census() *level {
 	}
 	t.counted, t.countedAt = top, t.now
 	return top
+}
+
+// keptForRollback reports whether a PodSet is all that is left of a role which the revision on trial has retired.
+func (t *trial) keptForRollback(set *v1alpha1.PodSet) bool {
+	if t.role(set.Labels[v1alpha1.LabelRole]).present || !t.byRole || !t.judged() || t.versionOf(t.good) == t.spec.version() {
+		return false
+	}
+	for _, pod := range t.pods {
+		if pod.Labels[v1alpha1.LabelPodSet] == set.Name {
+			return false
+		}
+	}
+	return emptied(set)
+}
+
+// emptied reports whether a PodSet was last planned with no replica.
+func emptied(set *v1alpha1.PodSet) bool {
+	memory, _ := engine.ReadMemory(set.Status.Memory)
+	return memory.Update != "" && memory.Size == 0
 }
 
 func (t *trial) addRole(top *level, set *v1alpha1.PodSet) {

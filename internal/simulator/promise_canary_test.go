@@ -191,7 +191,7 @@ func (t *trial) witnessGood(revision string) {
 	if t.judged() && !passed && !t.forgetful && t.largestCount > 0 && h.proven[t.versionOf(t.good)] && t.versionOf(t.good) != t.versionOf(revision) {
 		t.fail("good", "%s becomes the last good revision without having passed its steps", t.versionOf(revision))
 	}
-	if t.good = revision; t.main.replicas == 0 && t.judged() && !h.proven[t.versionOf(revision)] {
+	if t.good = revision; t.main.replicas == 0 && t.judged() {
 		clear(h.proven) // no replica has shown that it works, so it is nothing to keep
 	}
 	clear(t.formerCounts)

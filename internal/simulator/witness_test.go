@@ -176,6 +176,9 @@ func (t *trial) witnessChange(c Change) {
 	case *v1alpha1.PodSet:
 		before, _ := c.Before.(*v1alpha1.PodSet)
 		if !t.grouped() || c.After != nil && before != nil && before.Generation == object.Generation && same(before.Annotations, object.Annotations) {
+			if t.byRole && !t.role(object.Labels[v1alpha1.LabelRole]).present && emptied(object) {
+				t.roleSets, t.counted = track(t.roleSets, c), nil
+			}
 			return
 		}
 		if before != nil && t.watching {
