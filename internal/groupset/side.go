@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"changeover.dev/changeover/api/v1alpha1"
 	"changeover.dev/changeover/internal/engine"
 	"changeover.dev/changeover/internal/plan"
@@ -38,8 +40,17 @@ func (o *observation) includes(g *group, name string) bool {
 	content := o.library.group(name)
 	return content != nil && !slices.ContainsFunc(content.Roles, func(role revision.Role) bool {
 		p := g.part(role.Name)
-		return p == nil || slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !pod.Terminating() && !o.makes(name, p, pod.Revision) })
+		return p == nil || p.retired() || slices.ContainsFunc(p.Pods, func(pod *pods.Pod) bool { return !pod.Terminating() && !o.makes(name, p, pod.Revision) })
 	})
+}
+
+// retired reports whether a PodSet that asks for replicas was last planned with none, and is only kept for a rollback.
+func (p *part) retired() bool {
+	if len(p.Pods) > 0 || ptr.Deref(p.Spec.Replicas, 1) == 0 {
+		return false
+	}
+	memory, _ := engine.ReadMemory(p.Status.Memory) // observeRole warns of one that cannot be read
+	return memory.Update != "" && memory.Size == 0
 }
 
 // groupRevisions returns the set's revision for each of a role's. A role that several have alike goes with its group.

@@ -138,8 +138,11 @@ func (l *layout) weights(sides []string) (weights map[string]int) {
 			}
 		}
 	}
-	if serving[l.Memory.Shedding] > 0 {
-		serving[l.Memory.Shedding]--
+	if shed := l.Memory.Shedding; serving[shed] > 1 {
+		serving[shed]--
+	} else {
+		delete(serving, shed)
+		delete(stays, shed) // or no side would be left to take its weight
 	}
 	total := 0
 	for _, side := range sides {
