@@ -91,7 +91,10 @@ func (l *layout) spare() int {
 	forDrains := countOf(l.drains, func(d *drain) bool { return d.from != nil && l.replacementOf(d) != nil })
 	if l.Stable {
 		vacant = countOf(l.slots, func(s slot) bool { return !s.occupant.live() })
-		forDrains = l.count(func(r *replica) bool { return r.live() && r.standby && !r.updated }) // the surge may stand by for a while
+		// The surge may stand by for a while, also once its revision has been abandoned.
+		forDrains = l.count(func(r *replica) bool {
+			return r.live() && r.standby && !r.updated && (l.Memory.Spare == nil || r.Revision == l.memory.Current)
+		})
 	}
 	places := l.count(func(r *replica) bool { return r.live() && (l.Stable || !r.listed) }) + vacant - forDrains
 	spare := places - max(l.budget.Wanted, l.Memory.Size)
