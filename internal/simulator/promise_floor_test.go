@@ -44,9 +44,6 @@ func (t *trial) floorFor(r *replica, forDrain bool) int {
 // witnessBudget judges the moment at which a replica or a group stops.
 func (t *trial) witnessBudget(r *replica, forDrain bool) {
 	floor := t.floorFor(r, forDrain)
-	if r.level.group != nil && (slices.Contains(r.level.listed, r.ordinal) || t.unlisted && !r.needed()) {
-		t.lastRetirement, t.lastLoss = t.now, t.now
-	}
 	switch {
 	case r.roles != nil && t.lastRetirement.Equal(t.now):
 		// A retirement may shorten one group whatever the budget. The plan admits it after this stop, and writes it before.

@@ -340,6 +340,9 @@ func (t *trial) witnessStop(r *replica, deed string) {
 	failed := t.forfeit(r) && !inGrace || r.roles == nil && !r.complete
 	// A StatefulSet is about to delete a pod outside its range anyway.
 	outOfRange := t.kind == "StatefulSet" && deed == "clear" && !r.needed()
+	if r.live && r.level.group != nil && (slices.Contains(r.level.listed, r.ordinal) || t.unlisted && !r.needed()) {
+		t.lastRetirement, t.lastLoss = t.now, t.now
+	}
 	if r.live && !underWay && !failed && !outOfRange {
 		if r.available && !t.hooked(r) {
 			t.witnessBeginning(r, deed == "clear", len(t.beforeStop)+len(t.afterReady) > 0 && t.shaken())
