@@ -48,7 +48,7 @@ func (l *layout) interchangeableSlots(p pinning) []slot {
 		}
 		return refills(s) && filled > l.budget.Wanted+surge
 	})
-	unknown := l.budget.Wanted - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
+	unknown := l.budget.Wanted + surge - l.count(counts) - countOf(slots, func(s slot) bool { return s.occupant == nil })
 	// The empty place of the revision that is wanted again needs no pin, and is not lost either.
 	slots = slices.DeleteFunc(slots, func(s slot) bool { return s.pin == l.Update && !s.protected })
 	known := len(slots)
