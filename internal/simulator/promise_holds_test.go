@@ -45,7 +45,7 @@ func (t *trial) witnessUpdate(r *replica) {
 	sound := r.ready && (r.roles == nil || r.complete)
 	switch {
 	case r.updated && !t.paused && (!t.frozen || t.hooked(r)) && t.dueToRemount(r):
-	case r.updated && !r.ready && !l.stable && t.unlisted && t.held(l): // it gives way to the successor that a listed replica was to have
+	case r.updated && !r.ready && !l.stable && (t.unlisted || t.drained) && t.held(l): // it was to succeed a replica that stays after all
 	case r.updated && t.drained && t.beyondShare(r): // it stood in for a drain that was called off
 	case r.updated && t.kind == "Deployment" && t.stepping() && !t.interrupted.IsZero() && r.others(t.holdsPlace) >= t.given(l.wanted): // it got past the gate while the operator was down
 	case r.updated && r.roles != nil && !r.complete && t.scope == "Group" && t.byRole: // it restarts for a role that it has lost, whose revision no pod shows

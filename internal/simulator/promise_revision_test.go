@@ -172,8 +172,11 @@ func (t *trial) noteOvertaken(before *settings, was *level) {
 			}
 			// No replica is left to show that the overtaken version works.
 			shows := func(r *replica) bool { return r.version == p.version && (r.available || r.name == name && r.live) }
-			if strings.HasPrefix(name, l.name+"-") && unit == l && p.version == l.role.version() && !current[p.version] && !slices.ContainsFunc(l.replicas, shows) &&
-				before.version() != t.settings.version() {
+			unshown := strings.HasPrefix(name, l.name+"-") && unit == l && !slices.ContainsFunc(l.replicas, shows)
+			if name == l.name && l.group != nil {
+				unshown = !l.group.live && !slices.ContainsFunc(was.replicas, func(g *replica) bool { return g.available && g.updated })
+			}
+			if unshown && p.version == l.role.version() && !current[p.version] && before.version() != t.settings.version() {
 				delete(t.places, name)
 			}
 		}
