@@ -261,7 +261,9 @@ func (t *trial) witnessRevisionOfPart(r *replica, pod *corev1.Pod) {
 // givenToUpdate counts the places that run a version, or may return on it since nothing sound holds them.
 func (t *trial) givenToUpdate(l *level, version string) int {
 	running := count(l.replicas, func(r *replica) bool { return r.live && r.version == version })
-	sound := count(l.replicas, func(r *replica) bool { return r.available && r.version != version && !t.leaving(r) && !(t.frozen && t.hooked(r)) })
+	sound := count(l.replicas, func(r *replica) bool {
+		return r.available && r.version != version && !t.leaving(r) && !(t.frozen && t.hooked(r))
+	})
 	return max(running, l.most-sound)
 }
 
