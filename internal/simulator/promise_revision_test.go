@@ -262,7 +262,7 @@ func (t *trial) witnessRevisionOfPart(r *replica, pod *corev1.Pod) {
 func (t *trial) givenToUpdate(l *level, version string) int {
 	running := count(l.replicas, func(r *replica) bool { return r.live && r.version == version })
 	sound := count(l.replicas, func(r *replica) bool {
-		return r.available && r.version != version && !t.leaving(r) && !(t.frozen && t.hooked(r))
+		return r.available && r.version != version && !t.leaving(r) && (!t.frozen || !t.hooked(r))
 	})
 	return max(running, l.most-sound)
 }
